@@ -81,8 +81,8 @@ class Daemon:
         self._state = "idle"
         self._started_s = perf_counter()
         self._flags = 0  # for the next sample
-        self._in_saccade = self._has_core_to_spare = False
-        self._late_s = -math.inf
+        self._in_saccade = False
+        self._busy_until_s = -math.inf
         self._samples = self._samples_dropped = self._events_sent = self._chores = 0
         self._timings_s = array("d")
         self._greeting_due_s = self._chore_due_s = 0.0
@@ -113,7 +113,7 @@ class Daemon:
                 continue
             if arrivals := source.read(0.0 if more_calls else _READ_S):
                 self._handle(arrivals)
-                if self._in_saccade and self._has_core_to_spare:
+                if self._in_saccade and perf_counter() > self._busy_until_s:
                     self._make_way(arrivals[-1][1] + 1 / source.rate_hz)
             more_calls = control.poll()
             if perf_counter() >= self._greeting_due_s:
@@ -161,8 +161,7 @@ class Daemon:
         acquired_s = began_s = perf_counter()
         pipeline, publish, delay_s = self._pipeline, self._publisher.publish, self._source.delay_ms / 1000
         if acquired_s - arrivals[0][1] > _LATE_S:
-            self._late_s = acquired_s
-        self._has_core_to_spare = acquired_s - self._late_s > _CALM_S
+            self._busy_until_s = acquired_s + _CALM_S
         for raw, available_s in arrivals:
             if self._flags:
                 raw = raw._replace(flags=raw.flags | self._flags)
@@ -173,7 +172,7 @@ class Daemon:
                 message.captured_s = available_s - delay_s
                 message.acquired_s = acquired_s
                 publish(message)
-                if type(message) is Prediction and self._has_core_to_spare:
+                if type(message) is Prediction and acquired_s > self._busy_until_s:
                     yield_core()  # ZeroMQ's thread often waits for this very core
             published_s, infer_s = perf_counter(), pipeline.infer_s
             self._timings_s.extend(
@@ -191,7 +190,10 @@ class Daemon:
         self._bulletin.t_ms, self._in_saccade = message.t_ms, message.in_saccade  # type: ignore[union-attr]
 
     def _make_way(self, next_sample_s: float) -> None:
-        """Leave the core to those who deliver the prediction, then take back the caches that they used."""
+        """Leave the core to those who deliver the prediction, then take back the caches that they used.
+
+        Not between saccades: there it costs a fifth of the CPU, and the detector warms them at each stir.
+        """
         spare_s = next_sample_s - _REHEARSAL_S - perf_counter()
         if spare_s <= 0:
             return
@@ -203,8 +205,6 @@ class Daemon:
     def _do_chores(self) -> None:
         now_s = perf_counter()
         self._greeting_due_s = now_s + _GREETING_S
-        if not self._in_saccade:
-            self._pipeline.keep_warm()
         if self._publisher.someone_joined():
             self._publish_status()
             for failure in self._bulletin.failures:
