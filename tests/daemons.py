@@ -11,6 +11,8 @@ import subprocess
 import sys
 import time
 
+import psutil
+
 import gazed
 from gazed.service.launch import DaemonProcess
 
@@ -62,6 +64,13 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def wait_for(condition, timeout_s=30):

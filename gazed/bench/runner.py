@@ -1,17 +1,16 @@
 """Finding and running the suites."""
 
-import multiprocessing
 import os
 import pkgutil
 import sys
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 
 from gazed.bench import suites
 from gazed.bench.figure import Figure
-from gazed.errors import GazedError, print_warnings_plainly
+from gazed.errors import GazedError
+from gazed.workers import worker_pool
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 
@@ -23,7 +22,7 @@ def run_suites(names: list[str], quick: bool) -> Iterator[Figure]:
     os.environ["GAZED_NO_REAL_TRACKER"] = "1"
     for name in names or SUITES:
         # A process for each, so that one suite's imports and threads do not weigh on the next.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), print_warnings_plainly) as pool:
+        with worker_pool(1) as pool:
             try:
                 yield from pool.submit(_run, name, quick).result()
             except GazedError as error:

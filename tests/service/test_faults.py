@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 import zmq
-from daemons import free_port, run_gazed, running_daemon, wait_for
+from daemons import free_port, is_alive, run_gazed, running_daemon, wait_for
 
 import gazed
 from gazed.wire.sockets import open_socket
@@ -80,13 +80,6 @@ def test_gaze_turns_invalid_when_the_daemon_dies_and_comes_back_with_it(tmp_path
             assert gaze.call("status", timeout_s=30)["pid"] == second.pid
             assert next(each for each in messages if each.kind == "marker").text == "sent while it was down"
             wait_for(lambda: gaze.latest().valid)
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_stalled_recorder_loses_nothing_and_a_dead_monitor_is_loud(tmp_path):
