@@ -1,5 +1,6 @@
 """The floor under any latency, one bare ZeroMQ hop, and the company that a benchmark keeps."""
 
+import math
 import os
 import sys
 import tempfile
@@ -10,8 +11,10 @@ from pathlib import Path
 from struct import Struct
 from typing import Any
 
+import psutil
 import zmq
 
+from gazed.bench.usage import Usage
 from gazed.latency.histogram import Histogram
 from gazed.service.children import end_child, start_child, when_parent_is_gone
 from gazed.service.launch import DaemonProcess
@@ -23,17 +26,42 @@ _STAMP = Struct("d292x")  # as long as a sample
 _WARM_UP = 50
 
 
-def bare_hop(rate_hz: float, seconds: float) -> StageLatency:
-    """From a send in one process to the receive in another, on loopback TCP."""
-    hops = Histogram(1.0)
-    with open_socket(zmq.Context.instance(), zmq.SUB, {zmq.SUBSCRIBE: b"", zmq.RCVTIMEO: 30_000}) as socket:
-        with _helpers(1, "publish", bind(socket, "127.0.0.1", 0), rate_hz):
-            for index in range(_WARM_UP + round(rate_hz * seconds)):
+class BareHop:
+    """From a send in one process to the receive in another, on loopback TCP.
+
+    Half is timed on entering and half on leaving, since a machine's speed drifts during what lies between.
+    """
+
+    def __init__(self, rate_hz: float, seconds: float) -> None:
+        self.core_percent = 0.0  # of both ends
+        self._rate_hz, self._half_count = rate_hz, round(rate_hz * seconds / 2)
+        self._hops = Histogram(math.inf)
+
+    @property
+    def latency(self) -> StageLatency:
+        return self._hops.summary()
+
+    def __enter__(self) -> "BareHop":
+        self._time_half()
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if not failure:
+            self._time_half()
+
+    def _time_half(self) -> None:
+        options = {zmq.SUBSCRIBE: b"", zmq.RCVTIMEO: 30_000}
+        with (
+            open_socket(zmq.Context.instance(), zmq.SUB, options) as socket,
+            _helpers(1, "publish", bind(socket, "127.0.0.1", 0), self._rate_hz) as (publisher_pid,),
+        ):
+            for _ in range(_WARM_UP):
+                socket.recv()
+            usage = Usage([psutil.Process(publisher_pid), psutil.Process()])
+            for _ in range(self._half_count):
                 (sent_s,) = _STAMP.unpack(socket.recv())
-                hop_s = time.perf_counter() - sent_s
-                if index >= _WARM_UP:
-                    hops.add([hop_s * 1000])
-        return hops.summary()
+                self._hops.add((time.perf_counter() - sent_s) * 1000)
+            self.core_percent += usage.core_percent() / 2
 
 
 @contextmanager
@@ -62,7 +90,7 @@ def bench_daemon(*arguments: object, config: str = "", **launch: Any) -> Iterato
 
 
 @contextmanager
-def _helpers(count: int, *arguments: object) -> Iterator[None]:
+def _helpers(count: int, *arguments: object) -> Iterator[list[int]]:
     with ExitStack() as stack:
         output = stack.enter_context(tempfile.TemporaryFile("a+b"))
         children = [start_child(__name__, list(map(str, arguments)), output) for _ in range(count)]
@@ -73,7 +101,7 @@ def _helpers(count: int, *arguments: object) -> Iterator[None]:
         if any(child.returncode for child in children):
             output.seek(0)
             raise RuntimeError(output.read().decode(errors="replace"))
-        yield
+        yield [child.pid for child in children]
 
 
 def _publish(port: str, rate_hz: str) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
 from itertools import accumulate
 
 from gazed.wire.protocol import StageLatency
@@ -20,15 +19,13 @@ class Histogram:
         self._max_ms = 0.0
         self._bins = [0] * (len(_EDGES_MS) + 1)
 
-    def add(self, durations_ms: Sequence[float]) -> None:
-        bins = self._bins
-        for duration_ms in durations_ms:
-            bins[bisect_left(_EDGES_MS, duration_ms)] += 1
-        self.count += len(durations_ms)
-        longest_ms = max(durations_ms, default=0.0)
-        self._max_ms = max(self._max_ms, longest_ms)
-        if longest_ms > self.budget_ms:
-            self.overruns += sum(duration_ms > self.budget_ms for duration_ms in durations_ms)
+    def add(self, duration_ms: float) -> None:
+        self._bins[bisect_left(_EDGES_MS, duration_ms)] += 1
+        self.count += 1
+        if duration_ms > self._max_ms:
+            self._max_ms = duration_ms
+        if duration_ms > self.budget_ms:
+            self.overruns += 1
 
     def summary(self) -> StageLatency:
         totals = list(accumulate(self._bins))

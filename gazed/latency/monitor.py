@@ -29,16 +29,19 @@ class LatencyMonitor:
         """`samples_dropped` is the total so far."""
         self._samples_dropped = samples_dropped
         for column, name in enumerate(TIMED_STAGES):
-            durations_ms = [value_s * 1000 for value_s in timings_s[column :: len(TIMED_STAGES)]]
-            self._stages[name].add(list(filter(None, durations_ms)) if name == "infer" else durations_ms)
+            add = self._stages[name].add
+            for duration_s in timings_s[column :: len(TIMED_STAGES)]:
+                if duration_s or name != "infer":
+                    add(duration_s * 1000)
 
     def add_delivery(self, duration_s: float) -> None:
-        self._stages["delivery"].add([duration_s * 1000])
+        self._stages["delivery"].add(duration_s * 1000)
 
     def add_frames(self, frames: Sequence[Frame]) -> None:
-        self._frames_dropped += sum(frame.frames_dropped for frame in frames)
-        ages_ms = [frame.sample_age_ms for frame in frames]
-        self._stages["sample_to_flip"].add(list(filter(math.isfinite, ages_ms)))
+        for frame in frames:
+            self._frames_dropped += frame.frames_dropped
+            if math.isfinite(frame.sample_age_ms):
+                self._stages["sample_to_flip"].add(frame.sample_age_ms)
 
     def summary(self) -> Latency:
         stages = {name: histogram.summary() for name, histogram in self._stages.items()}

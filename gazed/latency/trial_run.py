@@ -65,10 +65,10 @@ def follow(
             read_s = perf_counter()
             missed += message.seq - seq - 1 if seq else 0
             seq = message.seq
-            if isinstance(message, Sample | Prediction):
+            if isinstance(message, (Sample, Prediction)):
                 histogram = of_samples if type(message) is Sample else of_predictions
-                histogram.add([(read_s - message.acquired_s) * 1000])
-                delivery.add([(read_s - message.sent_s) * 1000])
+                histogram.add((read_s - message.acquired_s) * 1000)
+                delivery.add((read_s - message.sent_s) * 1000)
             elif isinstance(message, Latency):
                 latency = message
             elif isinstance(message, Status) and message.state == "stopping":

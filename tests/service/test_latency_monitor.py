@@ -21,7 +21,8 @@ SLOW_TO_PUBLISH = [*QUICK[:4], 0.005]
 @given(st.lists(st.floats(0.001, 50_000), min_size=1, max_size=300))
 def test_percentiles_are_at_most_two_percent_high(durations_ms):
     histogram = Histogram(1.0)
-    histogram.add(durations_ms)
+    for duration_ms in durations_ms:
+        histogram.add(duration_ms)
     stage = histogram.summary()
     for found, share in [(stage.p50_ms, 0.5), (stage.p99_ms, 0.99)]:
         exact = np.quantile(durations_ms, share, method="inverted_cdf")

@@ -39,5 +39,5 @@ def _each_frame(frames: int, call: Callable[[], object]) -> StageLatency:
         sleep(_FRAME_S)
         began_s = perf_counter()
         call()
-        costs.add([(perf_counter() - began_s) * 1000])
+        costs.add((perf_counter() - began_s) * 1000)
     return costs.summary()

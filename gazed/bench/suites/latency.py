@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from gazed.bench.figure import Figure
-from gazed.bench.hops import bare_hop, bench_daemon, busy_cores, subscribers
+from gazed.bench.hops import BareHop, bench_daemon, busy_cores, subscribers
 from gazed.config import BudgetSettings
 from gazed.latency.trial_run import Outcome, follow
 from gazed.wire.client import connect
@@ -48,10 +48,9 @@ def run(quick: bool) -> Iterator[Figure]:
 
 
 def _figures(case: Case, seconds: float) -> Iterator[Figure]:
-    with busy_cores() if case.busy else nullcontext():
-        hop = bare_hop(case.rate_hz, seconds / 4)
+    with busy_cores() if case.busy else nullcontext(), BareHop(case.rate_hz, seconds / 4) as hop:
         outcome = _measure(case, seconds)
-    yield from latency_figures(f"sample in to prediction read ({case})", outcome, hop, case == Case())
+    yield from latency_figures(f"sample in to prediction read ({case})", outcome, hop.latency, case == Case())
 
 
 def latency_figures(name: str, outcome: Outcome, hop: StageLatency, has_targets: bool) -> Iterator[Figure]:

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 from time import perf_counter
 
-import psutil
-
 from gazed.bench.fake_lab import fake_lab
 from gazed.bench.figure import Figure
-from gazed.bench.hops import bare_hop
+from gazed.bench.hops import BareHop
 from gazed.bench.suites.latency import latency_figures
-from gazed.bench.suites.long_replay import cpu_s
+from gazed.bench.usage import Usage
 from gazed.config import BudgetSettings
 from gazed.latency.trial_run import follow
 from gazed.sources.eyelink.fake import Quirks
@@ -27,16 +25,14 @@ def run(quick: bool) -> Iterator[Figure]:
 def _figures(
     case: str, rate_hz: int, quirks: Quirks, seconds: float, has_targets: bool = False
 ) -> Iterator[Figure]:
-    hop = bare_hop(rate_hz, seconds / 4)
-    with fake_lab(rate_hz, quirks) as (daemon, gaze):
-        processes = [psutil.Process(daemon.pid), *psutil.Process(daemon.pid).children(), psutil.Process()]
+    with BareHop(rate_hz, seconds / 4) as hop, fake_lab(rate_hz, quirks) as (daemon, gaze):
         messages = gaze.stream()
         gaze.tracker.startRecording()
-        end_s, began_cpu_s = perf_counter() + seconds, cpu_s(processes)
+        end_s, usage = perf_counter() + seconds, Usage.of_lab(daemon.pid)
         outcome = follow(takewhile(lambda message: message.sent_s < end_s, messages), BudgetSettings())
-        share = (cpu_s(processes) - began_cpu_s) / seconds
+        core_percent = usage.core_percent()
     name = f"fake tracker ({case})"
-    yield from latency_figures(f"{name}: sample in to prediction read", outcome, hop, has_targets)
+    yield from latency_figures(f"{name}: sample in to prediction read", outcome, hop.latency, has_targets)
     wait = outcome.stages.get("wait")
     yield Figure(
         f"{name}: wait in the link's queue before that, median", wait.p50_ms if wait else math.inf, "ms"
@@ -47,7 +43,9 @@ def _figures(
     yield Figure(f"{name}: samples dropped", outcome.samples_dropped, "samples", limit=0)
     yield Figure(
         f"{name}: CPU of daemon, fake, monitor, recorder and one subscriber",
-        100 * share,
+        core_percent,
         "% of a core",
+        "bare hop",
+        hop.core_percent,
         limit=25 if has_targets else None,
     )

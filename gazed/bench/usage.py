@@ -1,0 +1,28 @@
+"""What a set of processes costs the machine."""
+
+from time import perf_counter
+
+import psutil
+
+
+class Usage:
+    """From when it is made."""
+
+    def __init__(self, processes: list[psutil.Process]) -> None:
+        self._processes = processes
+        self._began_s, self._began_cpu_s = perf_counter(), self._cpu_s()
+
+    @classmethod
+    def of_lab(cls, daemon_pid: int) -> "Usage":
+        """A daemon, its sidecars, and this process as their subscriber."""
+        daemon = psutil.Process(daemon_pid)
+        return cls([daemon, *daemon.children(), psutil.Process()])
+
+    def core_percent(self) -> float:
+        return 100 * (self._cpu_s() - self._began_cpu_s) / (perf_counter() - self._began_s)
+
+    def memory_mb(self) -> list[float]:
+        return [process.memory_info().rss / 1e6 for process in self._processes]
+
+    def _cpu_s(self) -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in self._processes)
