@@ -49,5 +49,5 @@ def own_daemon(path: Path | None, port: int, options: Mapping[str, object]) -> I
         if value is not None:
             values = () if value is True else value if isinstance(value, tuple) else (value,)
             arguments += [f"--{name.replace('_', '-')}", *map(str, values)]
-    with DaemonProcess(arguments) as daemon, connect(daemon.port, timeout_s=30) as client:
+    with DaemonProcess(arguments) as daemon, connect(daemon.port, timeout_s=30, stream_only=True) as client:
         yield client

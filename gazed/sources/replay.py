@@ -33,25 +33,23 @@ class PacedSource(Source):
         self._end_ms = math.inf if seconds is None else seconds * 1000
         self._next = next(samples, None)
         self._played_ms = 0.0  # up to the next sample, gaps left out
-        self._start_s = perf_counter()
+        self._start_s = self._due_s = perf_counter()
         self._newest = (self._next.t_ms if self._next else 0.0, self._start_s)
 
     def open(self, host: Host) -> None:
         host.announce("streaming")
-        self._start_s = perf_counter()
+        self._start_s = self._due_s = perf_counter()
         self._newest = (self._newest[0], self._start_s)
 
     def read(self, timeout_s: float) -> Sequence[Arrival]:
-        due_s = self._due_s()
-        if (early_s := due_s - perf_counter()) > 0:
+        if (early_s := self._due_s - perf_counter()) > 0:
             sleep(min(early_s, timeout_s))
         now_s = perf_counter()
         arrivals: list[Arrival] = []
-        while (sample := self._next) and due_s <= now_s and len(arrivals) < _MOST_AT_ONCE:
-            arrivals.append((sample, due_s))
-            self._newest = (sample.t_ms, due_s)
+        while self._due_s <= now_s and (sample := self._next) and len(arrivals) < _MOST_AT_ONCE:
+            arrivals.append((sample, self._due_s))
+            self._newest = (sample.t_ms, self._due_s)
             self._advance(sample.t_ms)
-            due_s = self._due_s()
         self.finished = self._next is None
         return arrivals
 
@@ -59,14 +57,12 @@ class PacedSource(Source):
         t_ms, due_s = self._newest
         return t_ms + (host_s - due_s) * 1000 * self._speed
 
-    def _due_s(self) -> float:
-        return self._start_s + self._played_ms / 1000 / self._speed
-
     def _advance(self, after_ms: float) -> None:
         self._next = next(self._samples, None)
         if self._next:
             step_ms = self._next.t_ms - after_ms
             self._played_ms += step_ms if 0 <= step_ms <= _LONGEST_STEP_MS else 1000 / self.rate_hz
+            self._due_s = self._start_s + self._played_ms / 1000 / self._speed
             if self._played_ms >= self._end_ms:
                 self._next = None
 

@@ -58,10 +58,12 @@ class Client:
         keys: str | Path | None = None,
         mode: Mode = "display",
         stale_ms: float = 50.0,
+        stream_only: bool = False,
     ) -> None:
         """Wait up to `timeout_s` for the daemon. One on another PC needs `host` and the folder of `keys`.
 
         `mode` is the default of `at`. Gaze older than `stale_ms` is not valid.
+        With `stream_only`, gaze is sent only to `stream`, and not a second time for `at` and `events`.
         """
         if keys is None and not is_loopback(host):
             raise GazedError(f"a daemon on {host} needs keys=FOLDER, as made there by `gazed keys FOLDER`")
@@ -69,7 +71,7 @@ class Client:
             raise GazedError(f"port must be from 1 to 65535, not {port}")
         self.host, self.port, self.mode, self.stale_ms = host, port, _checked(mode), stale_ms
         self._options = client_options(keys)
-        feed = self._feed = Feed(host, port, self._options)
+        feed = self._feed = Feed(host, port, self._options, follows_gaze=not stream_only)
         self._control = ControlClient(feed.control_endpoint, self._options)
         self._clock = RemoteClock(ControlClient(feed.control_endpoint, self._options)) if keys else None
         self._caretaker = Caretaker(feed, self._control, self._clock)
@@ -223,6 +225,7 @@ class Client:
             feed.refresh()
             sample, status = feed.placement.sample, feed.status
             if sample is None or status is None:
+                feed.require_gaze()
                 return _NO_GAZE
             captured_s = sample.captured_s - feed.clock_offset_s
             age_ms = (perf_counter() - captured_s) * 1000
@@ -272,7 +275,7 @@ class Client:
             if math.isinf(self._clock.doubt_s):
                 raise GazedError(f"cannot reach {feed.control_endpoint()}; see network.control_port")
             feed.clock_offset_s = self._clock.offset_s
-        deadline_s = perf_counter() + 1.0
+        deadline_s = perf_counter() + (1.0 if feed.follows_gaze else 0.0)
         while self.status.state == "streaming" and not feed.placement.sample and perf_counter() < deadline_s:
             sleep(0.001)
 

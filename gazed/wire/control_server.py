@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -10,7 +11,6 @@ import zmq
 
 from gazed.errors import GazedError
 from gazed.wire.protocol import MAX_REQUEST_BYTES, Reply, Request
-from gazed.wire.sockets import readable
 
 _MOST_AT_ONCE = 8  # requests between two samples, so that a chatty script cannot hold gaze up
 _MOST_DEFERRED = 10_000
@@ -41,13 +41,15 @@ class ControlServer:
         self._decode = msgspec.msgpack.Decoder(Request).decode
         self._deferred: deque[tuple[Envelope, Request]] = deque()
         self._questions = 0
+        # Asked at every sample. Quicker than `readable`, which is for threads that must keep the GIL.
+        self._has_request = partial(zmq.zmq_poll, [(socket, int(zmq.POLLIN))], 0)
 
     def poll(self) -> bool:
         """Serve a few waiting requests, and say whether more may be waiting."""
         for _ in range(_MOST_AT_ONCE):
             if self._deferred:
                 self._serve(*self._deferred.popleft())
-            elif not readable(self._socket):
+            elif not self._has_request():
                 return False
             elif received := self._receive():
                 self._serve(*received)

@@ -6,13 +6,13 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from time import perf_counter
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 import zmq
 
 from gazed.errors import GazedError
-from gazed.messages import PROTOCOL_VERSION, Blink, Event, Landing, Message, Onset, Prediction, Sample
+from gazed.messages import PROTOCOL_VERSION, Event, Message, Onset, Prediction, Sample
 from gazed.placement import Placement
 from gazed.wire.protocol import AnyMessage, FieldLoss, Notice, Participant, Status, topic
 from gazed.wire.sockets import open_socket, readable
@@ -26,10 +26,12 @@ _PREDICTION_LIFE_S = 0.15  # longer than any saccade
 _decode = msgspec.msgpack.Decoder(AnyMessage).decode
 
 
-def subscribe(endpoint: str, options: Mapping[int, Any], kinds: Iterable[type[Message]] = ()) -> zmq.Socket:
+def subscribe(
+    endpoint: str, options: Mapping[int, Any], kinds: Iterable[type[Message]] | None = None
+) -> zmq.Socket:
     """A socket that gets these kinds of message, or all."""
     socket = open_socket(zmq.Context.instance(), zmq.SUB, options)
-    for prefix in [topic(kind) for kind in kinds] or [b""]:
+    for prefix in [b""] if kinds is None else map(topic, kinds):
         socket.subscribe(prefix)
     try:
         socket.connect(endpoint)
@@ -64,14 +66,12 @@ class Feed:
     Everything else comes in order on a second socket. Times are the daemon's.
     """
 
-    def __init__(self, host: str, port: int, options: Mapping[int, Any]) -> None:
+    def __init__(self, host: str, port: int, options: Mapping[int, Any], follows_gaze: bool) -> None:
+        self.follows_gaze = follows_gaze  # else it takes no samples or events
         self.endpoint, self._host, self._options = f"tcp://{host}:{port}", host, options
         self._samples = self._subscribe_to_samples()
-        self._others = subscribe(
-            self.endpoint,
-            options,
-            (Onset, Prediction, Landing, Blink, Notice, FieldLoss, Participant, Status),
-        )
+        events = get_args(Event) if follows_gaze else ()
+        self._others = subscribe(self.endpoint, options, (*events, Notice, FieldLoss, Participant, Status))
         self.lock = threading.Lock()  # held by whoever uses the sockets or the state
         self.placement = Placement()
         self.status: Status | None = None
@@ -98,6 +98,10 @@ class Feed:
             pass
         self._read_sample()
         return behind
+
+    def require_gaze(self) -> None:
+        if not self.follows_gaze:
+            raise GazedError("this client was made with stream_only=True, so only stream() gives it gaze")
 
     def control_endpoint(self) -> str:
         assert self.status
@@ -133,7 +137,8 @@ class Feed:
                 self.placement.observe(prediction)
 
     def _subscribe_to_samples(self) -> zmq.Socket:
-        return subscribe(self.endpoint, {**self._options, zmq.CONFLATE: 1}, [Sample])
+        kinds = [Sample] if self.follows_gaze else []
+        return subscribe(self.endpoint, {**self._options, zmq.CONFLATE: 1}, kinds)
 
     def _take(self, message: AnyMessage) -> bool:
         """Returns whether there is time for another."""
@@ -190,6 +195,7 @@ class Listener:
     def events(self) -> list[Event]:
         """Onsets, predictions, landings and blinks since the last call, oldest first."""
         feed = self._feed
+        feed.require_gaze()
         with feed.lock:
             feed.refresh()
             due = feed.events_received - self._received

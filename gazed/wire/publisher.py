@@ -1,5 +1,6 @@
 """The daemon's data socket."""
 
+from functools import partial
 from time import perf_counter
 
 import msgspec
@@ -19,6 +20,7 @@ class Publisher:
         socket.maxmsgsize = 1024  # subscribers send only topics
         socket.set(zmq.XPUB_VERBOSE, 1)
         self._socket = socket
+        self._send = partial(zmq.backend.Socket.send, socket)  # the wrapper adds a third to its cost
         self._encode = msgspec.msgpack.Encoder().encode
         self.seq = 0
         self._sent: list[bytes] = []
@@ -28,7 +30,7 @@ class Publisher:
         self.seq = message.seq = self.seq + 1
         message.sent_s = perf_counter()
         encoded = self._encode(message)
-        self._socket.send(encoded)
+        self._send(encoded)
         self._sent.append(encoded)
 
     def take_sent(self) -> msgspec.Raw:

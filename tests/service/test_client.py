@@ -39,6 +39,17 @@ def test_stream_has_every_message_in_order_with_its_times(gaze):
     assert messages[-1].acquired_s > began_s
 
 
+def test_a_client_that_only_streams_is_sent_gaze_once_and_refuses_other_reads(daemon):
+    with daemon.connect(stream_only=True) as logger:
+        kinds = {each.kind for each in islice(logger.stream(), 1500)}
+        assert {"sample", "prediction"} <= kinds
+        assert logger.status.state == logger.call("status")["state"] == "streaming"
+        assert logger._feed.events_received == 0
+        for read in (logger.latest, lambda: logger.at(perf_counter()), logger.events, logger.listen().events):
+            with pytest.raises(gazed.GazedError, match="stream_only"):
+                read()
+
+
 def test_each_listener_gets_each_event_once(gaze):
     other = gaze.listen()
     ours = []

@@ -27,7 +27,7 @@ def run(quick: bool) -> Iterator[Figure]:
         with (
             BareHop(_RATE_HZ, seconds / 10) as hop,
             bench_daemon("--source", path, "--record", "--wait") as daemon,
-            connect(daemon.port) as gaze,
+            connect(daemon.port, stream_only=True) as gaze,
         ):
             watch = _Watch(daemon.pid, seconds)
             dropped = follow(watch.over(gaze.stream()), BudgetSettings()).samples_dropped
