@@ -22,6 +22,7 @@ def open_session(path: Path) -> tuple[onnxruntime.InferenceSession, dict[str, st
     options = onnxruntime.SessionOptions()
     # A thread pool costs more than these networks do, and its spinning would take a core.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # with cold caches, it adds a tenth to a run
     options.log_severity_level = 4
     try:
         session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from gazed.samples import RawSample
 
 Floats = NDArray[np.floating]
 _ROWS_AT_ONCE = 256  # few enough that converting them never delays a paced replay
+_to_sample = partial(tuple.__new__, RawSample)  # RawSample._make, at half the cost
 
 
 class RecordingWarning(UserWarning):
@@ -51,4 +53,4 @@ class Recording:
                     columns += [eye.x_deg[rows].tolist(), eye.y_deg[rows].tolist(), eye.pupil[rows].tolist()]
                 else:
                     columns += [[np.nan] * len(columns[0])] * 3
-            yield from map(RawSample._make, zip(*columns, self.flags[rows].tolist(), strict=True))
+            yield from map(_to_sample, zip(*columns, self.flags[rows].tolist(), strict=True))

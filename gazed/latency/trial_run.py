@@ -61,8 +61,7 @@ def follow(
     latency = Latency({}, 0, 0, 0)
     saccades = missed = seq = 0
     try:
-        for message in messages:
-            read_s = perf_counter()
+        for message, read_s in _stamped(messages):
             missed += message.seq - seq - 1 if seq else 0
             seq = message.seq
             if isinstance(message, (Sample, Prediction)):
@@ -90,6 +89,17 @@ def follow(
         stages={name: stage for name, stage in latency.stages.items() if stage.count},
         over_budget=broken_budgets(latency),
     )
+
+
+def _stamped(messages: Iterable[AnyMessage]) -> Iterator[tuple[AnyMessage, float]]:
+    """Each with when it was read. They are held until a heartbeat, since counting in bulk costs far less."""
+    held = []
+    for message in messages:
+        held.append((message, perf_counter()))
+        if type(message) is Status:
+            yield from held
+            held.clear()
+    yield from held
 
 
 def _percentiles(histogram: Histogram) -> Percentiles:

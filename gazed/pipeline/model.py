@@ -11,7 +11,7 @@ from gazed.pipeline import features as layout
 
 
 class Model:
-    """Fill the input arrays, call `run`, read the output arrays. Nothing is allocated on the way."""
+    """Fill the input arrays, call `run`, read the output arrays."""
 
     def __init__(self, path: Path) -> None:
         self._session, self.metadata, self.sha256 = open_session(path)
