@@ -48,11 +48,11 @@ MODEL_CONTRACT = {
 def flight_features(xp: Any, points: Any, scalars: Any) -> tuple[Any, Any]:
     """The network's input, with `points` turned to face along the saccade, and that heading.
 
-    `xp` is numpy or torch; any leading axes are a batch.
+    `xp` is numpy or torch. Axes after the first are a batch, so that without one the heading is a mere
+    number, which numpy handles much faster than an array.
     """
-    gaze = points[..., :1]
-    offsets = points - gaze
-    heading = 1e-6 - offsets[..., ORIGIN : ORIGIN + 1]
+    offsets = points - points[0]
+    heading = 1e-6 - offsets[ORIGIN]
     heading = heading / abs(heading)
-    vectors = xp.concatenate((offsets * heading.conj(), gaze, heading), -1)
-    return xp.concatenate((vectors.real, vectors.imag, scalars), -1), heading
+    vectors = xp.concatenate((offsets * (1 / heading), points[:1], heading[None]))
+    return xp.concatenate((vectors.real, vectors.imag, scalars)), heading
