@@ -30,7 +30,8 @@ from gazed.wire.protocol import DaemonReport, Frame, Marker, Notice, Participant
 from gazed.wire.publisher import Publisher
 
 _READ_S = 0.004  # the longest that a call waits while no samples come
-_REHEARSAL_S = 0.0002  # to wake and to rehearse a prediction, just before a sample is due
+# To wake and to rehearse a prediction, just before a sample is due. It takes longer after a long sleep.
+_REHEARSAL_S, _REHEARSAL_PERIODS = 0.0002, 0.2
 # A sample that waited this long shows a busy machine, where giving way would cost milliseconds.
 _LATE_S, _CALM_S = 0.0004, 0.2
 _GREETING_S = 0.01
@@ -114,7 +115,7 @@ class Daemon:
             if arrivals := source.read(0.0 if more_calls else _READ_S):
                 self._handle(arrivals)
                 if self._in_saccade and perf_counter() > self._busy_until_s:
-                    self._make_way(arrivals[-1][1] + 1 / source.rate_hz)
+                    self._make_way(arrivals[-1][1], 1 / source.rate_hz)
             more_calls = control.poll()
             if perf_counter() >= self._greeting_due_s:
                 self._do_chores()
@@ -189,12 +190,12 @@ class Daemon:
         self._samples += len(arrivals)
         self._bulletin.t_ms, self._in_saccade = message.t_ms, message.in_saccade  # type: ignore[union-attr]
 
-    def _make_way(self, next_sample_s: float) -> None:
+    def _make_way(self, sample_s: float, period_s: float) -> None:
         """Leave the core to those who deliver the prediction, then take back the caches that they used.
 
         Not between saccades: there it costs a fifth of the CPU, and the detector warms them at each stir.
         """
-        spare_s = next_sample_s - _REHEARSAL_S - perf_counter()
+        spare_s = sample_s + period_s - max(_REHEARSAL_S, _REHEARSAL_PERIODS * period_s) - perf_counter()
         if spare_s <= 0:
             return
         if arrivals := self._source.read(min(spare_s, _READ_S)):
