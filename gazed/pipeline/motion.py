@@ -67,7 +67,7 @@ class Motion:
         gain = step_ms / (step_ms + noise * _SMOOTHING_MS_PER_NOISE)
         drift = self._drift_deg_ms
         surprise = gaze_deg - self.steady_deg - drift * step_ms
-        size, reach = abs(surprise), noise * _SCATTER_MS
+        size, reach = abs(surprise), noise * _SCATTER_MS  # not `scatter_deg`, which has just moved
         if size > reach:  # a real movement, which must not be smoothed
             surprise *= reach / size
         self._drift_deg_ms = drift = drift + surprise * (gain / (_DRIFT_MS + step_ms))
