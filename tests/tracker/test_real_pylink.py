@@ -48,10 +48,7 @@ def test_the_real_classes_take_every_call_that_the_fake_takes(real, name):
             continue  # gazed makes none
         names, required = parameters(function)
         real_names, real_required = parameters(getattr(real_class, method))
-        if method == "resetData":  # its docstring names the parameter further down
-            assert "<clear>" in real_class.resetData.__doc__
-        else:
-            assert real_required <= required <= len(names) <= len(real_names), method
+        assert real_required <= required <= len(names) <= len(real_names), method
 
 
 def test_the_real_functions_and_constants_match(real):

@@ -76,7 +76,7 @@ class Link:
     def start(self, file_samples: int, file_events: int) -> None:
         eyelink = self.connected().eyelink
         self.stop()
-        eyelink.resetData(1)
+        eyelink.resetData()
         if code := eyelink.startRecording(file_samples, file_events, 1, 0):
             raise GazedError(f"the tracker did not start recording (code {code})")
         self._recording = file_samples, file_events

@@ -155,9 +155,8 @@ class EyeLink:
     def setOfflineMode(self) -> None:
         self.stopRecording()
 
-    def resetData(self, clear: int) -> int:
-        if clear:
-            self._next = self._arrived
+    def resetData(self) -> int:
+        self._next = self._arrived
         return 0
 
     def startRecording(self, file_samples: int, file_events: int, link_samples: int, link_events: int) -> int:
