@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-screen="xvfb xauth libgl1 libglx-mesa0 libgl1-mesa-dri libglu1-mesa libfontconfig1 fonts-dejavu-core"
+screen="xvfb xauth libgl1 libglx-mesa0 libgl1-mesa-dri libglu1-mesa libfontconfig1 fonts-dejavu-core iproute2"
 if command -v apt-get >/dev/null && ! dpkg -s $screen >/dev/null 2>&1; then
     if [ "$(id -u)" = 0 ]; then sudo=""; else sudo=sudo; fi
     $sudo apt-get update -qq
