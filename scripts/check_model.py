@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 import gazed
-from gazed.config import PipelineSettings
+from gazed.analysis.corpus import find_recordings
+from gazed.analysis.grid import millisecond_grid
+from gazed.analysis.reference_saccades import reference_saccades
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
-from gazed.training.corpus import find_recordings
+from gazed.settings import PipelineSettings
 from gazed.training.paper.online import evaluate_pipeline
-from gazed.training.saccades import millisecond_grid, reference_saccades
 from gazed.workers import run_jobs
 
 

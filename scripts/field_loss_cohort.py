@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gazed.field_loss.simulated import write_cohort
+from gazed.field_loss.inputs.simulated import write_cohort
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path, help="a new folder")

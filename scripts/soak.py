@@ -10,7 +10,7 @@ import psutil
 from rich.progress import track
 
 from gazed.bench.fake_lab import fake_lab
-from gazed.formats.session import read_session
+from gazed.formats.session.reader import read_session
 from gazed.messages import Sample
 from gazed.sources.eyelink.fake import Quirks
 

@@ -8,7 +8,8 @@ from unittest import mock
 from daemons import running_daemon
 
 from gazed.config import load_config
-from gazed.sources.eyelink import EyeLinkSource, fake
+from gazed.sources.eyelink import fake
+from gazed.sources.eyelink.source import EyeLinkSource
 from gazed.wire.calibration_display import CalibrationDisplay, key_code
 
 
@@ -46,7 +47,8 @@ class Rig:
         self.host_pc = fake.install(fake.Quirks(**quirks))
         self.data = folder / "data"
         self.states, self.notices, self.dropped = [], [], 0
-        self.source = EyeLinkSource(load_config(write_config(folder, tracker_settings)))
+        config = load_config(write_config(folder, tracker_settings))
+        self.source = EyeLinkSource(config.tracker, config.geometry(), config.recording.folder_path())
         self.source.open(self)
 
     def announce(self, state):

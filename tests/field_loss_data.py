@@ -3,8 +3,8 @@
 import numpy as np
 
 from gazed.cli.file_options import Reader
-from gazed.field_loss.classifiers import Forest, Svm
-from gazed.field_loss.inputs import load_trials
+from gazed.field_loss.inputs.loading import load_trials
+from gazed.field_loss.models.classifiers import Forest, Svm
 
 HEADER = "participant,scotoma_deg,trial,fixation,x_deg,y_deg,duration_ms"
 

@@ -1,9 +1,10 @@
 """Session files, made by the real pipeline and recorder without waiting for real time."""
 
-from gazed.config import Config, PipelineSettings, RecordingSettings
+from gazed.config import Config
 from gazed.geometry import NOMINAL_SCREEN
 from gazed.pipeline.pipeline import Pipeline
 from gazed.recorder.recorder import Recorder
+from gazed.settings import PipelineSettings, RecordingSettings
 from gazed.wire.protocol import Marker, Status
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gazed.config import PipelineSettings
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
 from gazed.samples import RawSample
+from gazed.settings import PipelineSettings
 
 PROFILES = {
     "minimum jerk": lambda u: u**3 * (10 - 15 * u + 6 * u**2),

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gazed.bench.hops import bench_daemon, subscribers
+from gazed.client.client import Client, connect
 from gazed.service.launch import DaemonProcess
 from gazed.sources.eyelink import fake
-from gazed.wire.client import Client, connect
 
 
 @contextmanager

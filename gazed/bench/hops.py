@@ -15,10 +15,10 @@ import psutil
 import zmq
 
 from gazed.bench.usage import Usage
+from gazed.children import end_child, start_child, when_parent_is_gone
+from gazed.client.client import connect
 from gazed.latency.histogram import Histogram
-from gazed.service.children import end_child, start_child, when_parent_is_gone
 from gazed.service.launch import DaemonProcess
-from gazed.wire.client import connect
 from gazed.wire.protocol import StageLatency
 from gazed.wire.sockets import bind, open_socket
 

@@ -10,8 +10,8 @@ import typer
 from gazed.errors import GazedError
 
 if TYPE_CHECKING:
+    from gazed.client.client import Client
     from gazed.config import Config
-    from gazed.wire.client import Client
 
 FreePortOption = Annotated[int, typer.Option("--port", min=0, max=65535, help="0 takes a free port.")]
 SpeedOption = Annotated[float, typer.Option("--speed", help="Play this many times as fast.")]
@@ -29,7 +29,7 @@ def settings(path: Path | None, port: int | None) -> "Config":
 
 def running_daemon(path: Path | None, port: int | None) -> "Client":
     """Fails at once where nothing listens."""
-    from gazed.wire.client import connect, no_daemon_text
+    from gazed.client.client import connect, no_daemon_text
     from gazed.wire.sockets import is_listening
 
     network = settings(path, port).network
@@ -41,8 +41,8 @@ def running_daemon(path: Path | None, port: int | None) -> "Client":
 @contextmanager
 def own_daemon(path: Path | None, port: int, options: Mapping[str, object]) -> Iterator["Client"]:
     """A client of a daemon that is started with these options of `gazed serve`, and ends with the block."""
+    from gazed.client.client import connect
     from gazed.service.launch import DaemonProcess
-    from gazed.wire.client import connect
 
     arguments = []
     for name, value in {**options, "config": path, "port": port, "private": True}.items():

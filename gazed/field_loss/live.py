@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from gazed.analysis.events import parse_fixations, trace_of
 from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.field_loss.events import parse_fixations, trace_of
-from gazed.field_loss.features import feature_matrix, with_context
-from gazed.field_loss.model import Model
-from gazed.field_loss.windows import normalised
+from gazed.field_loss.models.features import feature_matrix, with_context
+from gazed.field_loss.models.model import Model
+from gazed.field_loss.models.windows import normalised
 from gazed.formats.recording import Eye, Floats, Recording
 from gazed.messages import Sample
 from gazed.samples import NEW_PARTICIPANT, RESTART, RawSample

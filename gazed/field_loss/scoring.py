@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from gazed.errors import GazedError
-from gazed.field_loss.evidence import Estimate
-from gazed.field_loss.model import Model
+from gazed.field_loss.models.evidence import Estimate
+from gazed.field_loss.models.model import Model
 from gazed.field_loss.trials import Items, Trial, event_items, known_features, window_items
 from gazed.formats.recording import Floats
 

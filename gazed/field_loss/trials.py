@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gazed.analysis.events import Columns, parse_fixations
 from gazed.errors import GazedError
-from gazed.field_loss.events import Columns, parse_fixations
-from gazed.field_loss.features import FIXATIONS_LOOKED_BACK, feature_matrix, with_context
-from gazed.field_loss.windows import CHANNELS, normalised, window_starts
+from gazed.field_loss.models.features import FIXATIONS_LOOKED_BACK, feature_matrix, with_context
+from gazed.field_loss.models.windows import CHANNELS, normalised, window_starts
 from gazed.formats.recording import Floats
 
 Integers = NDArray[np.integer]

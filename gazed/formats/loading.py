@@ -45,7 +45,7 @@ def _magic(path: Path) -> bytes:
 
 
 def _session_contents(path: Path) -> Contents:
-    from gazed.formats.session import read_session_recording
+    from gazed.formats.session.reader import read_session_recording
 
     session = read_session_recording(path)
     eyes = {side: Track(eye.x_deg, eye.y_deg, eye.pupil) for side, eye in session.eyes.items()}
@@ -65,7 +65,7 @@ def _read(path: Path, options: ReadOptions, lean: bool) -> Contents:
 
         return read_npz(path, options)
     if magic.startswith(b"SR_RESEARCH"):
-        from gazed.formats.edf import read_edf
+        from gazed.formats.eyelink.edf import read_edf
 
         return read_edf(path)
     if path.suffix.lower() in (".edf", ".npz", ".mcap"):
@@ -96,7 +96,7 @@ def _read_text(file: TextFile, options: ReadOptions) -> Contents:
         return read_bids(file, options)
     headerless_asc = ".asc" in file.path.name.lower()[-7:] and head.lstrip()[:1].isdigit()
     if headerless_asc or _ASC_LINE.search(head) or _ASC_SAMPLE.match(head):
-        from gazed.formats.asc import read_asc
+        from gazed.formats.eyelink.asc import read_asc
 
         return read_asc(file, options)
     from gazed.formats.table import read_table

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from gazed.config import BudgetSettings
 from gazed.latency.histogram import Histogram, is_over_budget
+from gazed.settings import BudgetSettings
 from gazed.wire.protocol import AnyMessage, Frame, Latency, Notice
 
 # The hot thread notes these for every sample, in seconds, in this order.

@@ -6,13 +6,13 @@ from time import perf_counter
 
 import msgspec
 
-from gazed.config import BudgetSettings
+from gazed.client.client import Client
 from gazed.latency.histogram import Histogram
 from gazed.latency.monitor import broken_budgets
 from gazed.messages import Landing, Onset, Prediction, Sample
-from gazed.wire.client import Client
+from gazed.service.publisher import BACKLOG
+from gazed.settings import BudgetSettings
 from gazed.wire.protocol import AnyMessage, Latency, StageLatency, Status
-from gazed.wire.publisher import BACKLOG
 
 
 class Percentiles(msgspec.Struct):

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from math import inf
 
-from gazed.config import PipelineSettings
 from gazed.messages import GazeMessage, Sample
 from gazed.pipeline.detector import Detector
 from gazed.pipeline.eyes import EyeMerger
 from gazed.pipeline.model import Model
 from gazed.pipeline.predictor import Predictor
 from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RESTART, RawSample
+from gazed.settings import PipelineSettings
 
 _LONGEST_GAP_MS = 50.0
 _GLITCH_DEG = 0.6  # no eye gets this far from rest in one sample

@@ -13,8 +13,8 @@ import msgspec
 from gazed import __version__
 from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.formats.session_layout import SESSION_SUFFIX, Header
-from gazed.formats.session_writer import SessionWriter
+from gazed.formats.session.layout import SESSION_SUFFIX, Header
+from gazed.formats.session.writer import SessionWriter
 from gazed.messages import Event, Sample
 from gazed.recorder.disk import Disk
 from gazed.samples import NEW_PARTICIPANT

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gazed.reports.timeline import Timeline
+from gazed.analysis.timeline import Timeline
 
 STARTED = "DISPLAY CHANGE STARTED"
 COMPLETED = "DISPLAY CHANGE COMPLETED"

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from gazed.analysis.predictions import STORED_COLUMNS, Predictions, fresh_predictions, stored_predictions
+from gazed.analysis.scoring import Accuracy, measure_accuracy, shown_errors_deg
+from gazed.analysis.timeline import Timeline
+from gazed.analysis.trials import dated_messages, marked_spans
 from gazed.config import Config
 from gazed.formats.recording import Floats, Recording, RecordingWarning
-from gazed.formats.session import RAW_COLUMNS, is_session, read_session
-from gazed.formats.session_layout import Header
-from gazed.formats.trial_markers import dated_messages, marked_spans
-from gazed.reports.accuracy import Accuracy, measure_accuracy, shown_errors_deg
+from gazed.formats.session.layout import Header
+from gazed.formats.session.reader import RAW_COLUMNS, is_session, read_session
 from gazed.reports.display_changes import DisplayChange, find_changes
 from gazed.reports.loss import Loss, measure_loss
-from gazed.reports.predictions import STORED_COLUMNS, Predictions, fresh_predictions, stored_predictions
-from gazed.reports.timeline import Timeline
 from gazed.reports.timing import TIMING_COLUMNS, Timing, read_timing
 from gazed.reports.trials import Trial, block_spans, tabulate
 from gazed.wire.protocol import FieldLoss, Notice, Status

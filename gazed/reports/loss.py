@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazed.reports.timeline import Timeline
-from gazed.training.saccades import runs
+from gazed.analysis.grid import runs
+from gazed.analysis.timeline import Timeline
 
 LONGEST_BLINK_MS = 500
 _LONGEST_SKIP_MS = 1000  # anything longer is a pause in recording

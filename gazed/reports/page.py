@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 
 from gazed import __version__
+from gazed.analysis.predictions import STRETCHES
 from gazed.field_loss import DISCLAIMER
 from gazed.formats.outputs import name_suffixes, stem
 from gazed.reports.display_changes import SACCADE_REACH_MS
@@ -15,7 +16,6 @@ from gazed.reports.findings import Findings
 from gazed.reports.loss import LONGEST_BLINK_MS
 from gazed.reports.methods import methods_paragraph
 from gazed.reports.plots import draw_all
-from gazed.reports.predictions import STRETCHES
 from gazed.reports.trials import late_share, write_csv
 
 MOST_TRIALS_SHOWN = 2000

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from gazed.reports.accuracy import Accuracy
+from gazed.analysis.grid import Indices
+from gazed.analysis.scoring import Accuracy
 from gazed.reports.findings import Findings
-from gazed.training.saccades import Indices
 
 GAZE, HOLD, PREDICTED, LATE, SHADE = "#1c2430", "#e08a00", "#0a72b8", "#c0392b", "#e9edf2"
 LANDING = "#8e44ad"

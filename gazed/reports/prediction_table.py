@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from gazed.config import PipelineSettings
 from gazed.errors import GazedError
 from gazed.formats.recording import Recording
-from gazed.formats.session import model_mismatch, pipeline_settings_for
+from gazed.formats.session.reader import model_mismatch, pipeline_settings_for
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
+from gazed.settings import PipelineSettings
 
 _FLAGS = ("in_saccade", "valid")
 COLUMNS = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazed.formats.recording import Floats
-from gazed.formats.session import Session
+from gazed.formats.session.reader import Session
 from gazed.wire.protocol import Frame, Latency, StageLatency, Status
 
 TIMING_COLUMNS = ("seq", "acquired_to_sent_ms")

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gazed.reports.accuracy import Accuracy
+from gazed.analysis.scoring import Accuracy
+from gazed.analysis.timeline import Timeline
 from gazed.reports.display_changes import DisplayChange
-from gazed.reports.timeline import Timeline
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 

@@ -19,15 +19,15 @@ from gazed.errors import GazedError
 from gazed.messages import Prediction
 from gazed.pipeline.pipeline import Pipeline
 from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION
-from gazed.service.bulletin import Bulletin
+from gazed.service.announcer import Announcer
+from gazed.service.control_server import ControlServer
 from gazed.service.logs import Log
 from gazed.service.priority import yield_core
+from gazed.service.publisher import Publisher
 from gazed.service.sidecar_link import Batch
 from gazed.service.sidecars import Sidecars
 from gazed.sources.base import Arrival, Caller, Source
-from gazed.wire.control_server import ControlServer
 from gazed.wire.protocol import DaemonReport, Frame, Marker, Notice, Participant, Status
-from gazed.wire.publisher import Publisher
 
 _READ_S = 0.004  # the longest that a call waits while no samples come
 # To wake and to rehearse a prediction, just before a sample is due. It takes longer after a long sleep.
@@ -68,7 +68,7 @@ class Daemon:
     ) -> None:
         self._config, self._source, self._pipeline = config, source, pipeline
         self._publisher, self._sidecars, self._log, self._priority = publisher, sidecars, log, priority
-        self._bulletin = Bulletin(publisher, sidecars, log)
+        self._announcer = Announcer(publisher, sidecars, log)
         self._control = ControlServer(
             control_socket,
             self._serve_call,
@@ -127,23 +127,23 @@ class Daemon:
     def close(self) -> list[str]:
         """Returns what went wrong while the sidecars closed their files."""
         self._stopping = True
-        earlier_failures = len(self._bulletin.failures)
+        earlier_failures = len(self._announcer.failures)
         try:
             self._source.close()
         finally:
             self._send_batch(wants_summary=True)
             deadline_s = perf_counter() + _CLOSING_S
             while self._sidecars.pids()["latency"] and perf_counter() < deadline_s:
-                if self._bulletin.relay_reports(timeout_ms=50):
+                if self._announcer.relay_reports(timeout_ms=50):
                     break
             self._state = "finished" if self._source.finished else "stopping"
             self._publish_status()
             self._send_batch(last=True)
             self._sidecars.wait(_CLOSING_S)
-            self._bulletin.relay_reports(timeout_ms=1, only_failures=True)
+            self._announcer.relay_reports(timeout_ms=1, only_failures=True)
             self._log.write("info", f"stopped after {self._samples} samples, {self._samples_dropped} dropped")
             gc.enable()
-        return [failure.text for failure in self._bulletin.failures[earlier_failures:]]
+        return [failure.text for failure in self._announcer.failures[earlier_failures:]]
 
     def announce(self, state: str) -> None:
         if state != self._state:
@@ -153,7 +153,7 @@ class Daemon:
         self._send_batch()
 
     def notify(self, text: str, *, error: bool = False, origin: str | None = None) -> None:
-        self._bulletin.notice(Notice("error" if error else "warning", origin or self._source.name, text))
+        self._announcer.notice(Notice("error" if error else "warning", origin or self._source.name, text))
 
     def count_dropped(self, samples: int) -> None:
         self._samples_dropped += samples
@@ -188,7 +188,7 @@ class Daemon:
             self._events_sent += len(messages) - 1
             began_s = published_s
         self._samples += len(arrivals)
-        self._bulletin.t_ms, self._in_saccade = message.t_ms, message.in_saccade  # type: ignore[union-attr]
+        self._announcer.t_ms, self._in_saccade = message.t_ms, message.in_saccade  # type: ignore[union-attr]
 
     def _make_way(self, sample_s: float, period_s: float) -> None:
         """Leave the core to those who deliver the prediction, then take back the caches that they used.
@@ -208,8 +208,8 @@ class Daemon:
         self._greeting_due_s = now_s + _GREETING_S
         if self._publisher.someone_joined():
             self._publish_status()
-            for failure in self._bulletin.failures:
-                self._bulletin.publish(failure)
+            for failure in self._announcer.failures:
+                self._announcer.publish(failure)
         if now_s < self._chore_due_s + _CHORE_SLACK_S * self._in_saccade:
             return
         self._chore_due_s = now_s + _CHORE_S
@@ -217,7 +217,7 @@ class Daemon:
         if self._chores % 2:
             self._send_batch()
             return
-        self._bulletin.relay_reports()
+        self._announcer.relay_reports()
         self._publish_status()
         if self._state != "streaming" and gc.get_count()[0] > 1000:
             gc.collect()
@@ -234,7 +234,7 @@ class Daemon:
 
     def _publish_status(self) -> None:
         source, config = self._source, self._config
-        self._bulletin.publish(
+        self._announcer.publish(
             Status(
                 self._state,
                 source.name,
@@ -269,7 +269,7 @@ class Daemon:
         self.notify(text, origin="control")
 
     def _call_status(self) -> DaemonReport:
-        network, bulletin = self._config.network, self._bulletin
+        network, announcer = self._config.network, self._announcer
         return DaemonReport(
             state=self._state,
             source=self._source.name,
@@ -284,10 +284,10 @@ class Daemon:
             model_sha256=self._pipeline.model_sha256,
             priority=self._priority,
             log=str(self._log.path),
-            recording=bulletin.recording_path,
+            recording=announcer.recording_path,
             sidecars=self._sidecars.pids(),
-            errors=list(bulletin.errors),
-            latency=bulletin.latency,
+            errors=list(announcer.errors),
+            latency=announcer.latency,
         )
 
     def _call_stop(self) -> None:
@@ -302,17 +302,17 @@ class Daemon:
         self._allowed_seq = seq
 
     def _call_mark(self, text: str, stamped_s: float) -> None:
-        self._bulletin.publish(Marker(text, stamped_s, self._source.tracker_time_ms(stamped_s)))
+        self._announcer.publish(Marker(text, stamped_s, self._source.tracker_time_ms(stamped_s)))
         self._source.mark(text, stamped_s)
 
     def _call_frame(self, flip_s: float, x_deg: float, y_deg: float, age_ms: float, dropped: int) -> None:
-        self._bulletin.publish(
+        self._announcer.publish(
             Frame(flip_s, self._source.tracker_time_ms(flip_s), x_deg, y_deg, age_ms, dropped)
         )
 
     def _call_new_participant(self, name: str) -> None:
         self._flags |= NEW_PARTICIPANT
-        self._bulletin.introduce(Participant(name))
+        self._announcer.introduce(Participant(name))
 
     def _call_set_adaptation(self, on: bool) -> None:
         if on and not self._config.pipeline.adapt:

@@ -8,8 +8,8 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 
+from gazed.children import end_child, start_child
 from gazed.errors import GazedError
-from gazed.service.children import end_child, start_child
 
 _READY = re.compile(r"^serving .* on \S+:(\d+), pid (\d+); priority .*\n", re.MULTILINE)
 

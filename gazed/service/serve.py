@@ -13,18 +13,19 @@ import zmq
 from msgspec.structs import replace
 
 from gazed import __version__
-from gazed.config import Config, NetworkSettings
+from gazed.children import when_parent_is_gone
+from gazed.client.client import connect
+from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.service.children import when_parent_is_gone
+from gazed.service.control_server import SOCKET_OPTIONS
 from gazed.service.launch import ready_line
 from gazed.service.logs import Log
 from gazed.service.priority import raise_priority
+from gazed.service.publisher import BACKLOG, Publisher
 from gazed.service.sidecars import Sidecars
-from gazed.sources.selection import SourceChoice
-from gazed.wire.client import connect
-from gazed.wire.control_server import SOCKET_OPTIONS
+from gazed.service.source_choice import SourceChoice
+from gazed.settings import NetworkSettings
 from gazed.wire.keys import Gatekeeper, is_loopback
-from gazed.wire.publisher import BACKLOG, Publisher
 from gazed.wire.sockets import bind, open_socket
 
 _LAST_WORDS_MS = 1000  # how long the last messages may take to leave

@@ -10,7 +10,7 @@ from gazed.config import Config
 from gazed.wire.protocol import AnyMessage
 
 
-class Orders(msgspec.Struct):
+class SidecarSetup(msgspec.Struct):
     """The one line on a sidecar's standard input, which then stays open for as long as the daemon lives."""
 
     config: Config  # with the port that was bound

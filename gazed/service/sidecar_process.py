@@ -11,17 +11,17 @@ from time import perf_counter
 import msgspec
 import zmq
 
+from gazed.children import when_parent_is_gone
 from gazed.errors import GazedError
 from gazed.latency.monitor import LatencyMonitor
 from gazed.messages import Landing
-from gazed.service.children import when_parent_is_gone
 from gazed.service.priority import drop_raised_priority
-from gazed.service.sidecar_link import Batch, Orders, Report
-from gazed.wire.feed import decode, subscribe
+from gazed.service.sidecar_link import Batch, Report, SidecarSetup
 from gazed.wire.keys import client_options
 from gazed.wire.protocol import AnyMessage, Frame, Status, topic
 from gazed.wire.sidecar import Sidecar
 from gazed.wire.sockets import open_socket, readable
+from gazed.wire.subscriber import decode, subscribe
 
 _PATIENCE_MS = 150  # a little longer than from one batch to the next
 _decode_batch = msgspec.msgpack.Decoder(Batch).decode
@@ -29,11 +29,11 @@ _decode_messages = msgspec.msgpack.Decoder(list[AnyMessage]).decode
 
 
 class _Link:
-    def __init__(self, orders: Orders) -> None:
+    def __init__(self, setup: SidecarSetup) -> None:
         self._context = zmq.Context()
-        options = {zmq.ROUTING_ID: orders.token.encode(), zmq.RCVHWM: 300}
+        options = {zmq.ROUTING_ID: setup.token.encode(), zmq.RCVHWM: 300}
         self.socket = open_socket(self._context, zmq.DEALER, options)
-        self.socket.connect(f"tcp://127.0.0.1:{orders.link_port}")
+        self.socket.connect(f"tcp://127.0.0.1:{setup.link_port}")
         self.ending = threading.Event()
         self.open = True
 
@@ -72,13 +72,13 @@ def _run_sidecar(sidecar: Sidecar, link: _Link) -> None:
         sidecar.close()
 
 
-def _run_latency_monitor(orders: Orders, link: _Link) -> None:
+def _run_latency_monitor(setup: SidecarSetup, link: _Link) -> None:
     """Delivery is timed on heartbeats and landings, so as never to get in the way of a prediction."""
-    network = orders.config.network
+    network = setup.config.network
     probe = subscribe(
         f"tcp://{network.own_address()}:{network.port}", client_options(network.keys), (Status, Landing)
     )
-    monitor = LatencyMonitor(orders.config.budget)
+    monitor = LatencyMonitor(setup.config.budget)
     decode_raw, frame_topic = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode, topic(Frame)
     poller = zmq.Poller()
     poller.register(probe, zmq.POLLIN)
@@ -105,15 +105,15 @@ def _run_latency_monitor(orders: Orders, link: _Link) -> None:
                 link.publish(monitor.due(perf_counter()))
 
 
-def _load(name: str) -> Callable[[Orders, _Link], None]:
+def _load(name: str) -> Callable[[SidecarSetup, _Link], None]:
     if name == "recorder":
         from gazed.recorder.recorder import Recorder
 
-        return lambda orders, link: _run_sidecar(Recorder(orders.config, orders.model_sha256), link)
+        return lambda setup, link: _run_sidecar(Recorder(setup.config, setup.model_sha256), link)
     if name == "field-loss":
         from gazed.field_loss.live import FieldLossMonitor
 
-        return lambda orders, link: _run_sidecar(FieldLossMonitor(orders.config), link)
+        return lambda setup, link: _run_sidecar(FieldLossMonitor(setup.config), link)
     return _run_latency_monitor
 
 
@@ -122,12 +122,12 @@ def main(name: str) -> int:
     run = _load(name)  # meanwhile the daemon loads its model
     if not (line := sys.stdin.buffer.readline()):
         return 0
-    orders = msgspec.json.decode(line, type=Orders)
-    link = _Link(orders)
+    setup = msgspec.json.decode(line, type=SidecarSetup)
+    link = _Link(setup)
     when_parent_is_gone(link.ending.set)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # at shutdown the daemon gets one too, and sends the rest
     try:
-        run(orders, link)
+        run(setup, link)
     except GazedError as error:
         link.report(Report(failure=str(error)))
     except Exception as error:

@@ -9,10 +9,10 @@ from time import perf_counter
 import msgspec
 import zmq
 
+from gazed.children import end_child, start_child
 from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.service.children import end_child, start_child
-from gazed.service.sidecar_link import Batch, Orders, Report
+from gazed.service.sidecar_link import Batch, Report, SidecarSetup
 from gazed.wire.sockets import bind, open_socket, readable
 
 _START_S = 60.0
@@ -38,7 +38,8 @@ class Sidecars:
             assert pipe
             with contextlib.suppress(OSError):  # it has ended, which `reports` tells
                 pipe.write(
-                    msgspec.json.encode(Orders(config, model_sha256, self._port, token.decode())) + b"\n"
+                    msgspec.json.encode(SidecarSetup(config, model_sha256, self._port, token.decode()))
+                    + b"\n"
                 )
         waiting, deadline_s = set(self._children), perf_counter() + _START_S
         while waiting:

@@ -7,9 +7,8 @@ from typing import Any
 
 import msgspec
 
-from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.geometry import NOMINAL_SCREEN
+from gazed.geometry import NOMINAL_SCREEN, Screen
 from gazed.samples import RawSample
 from gazed.sources.base import Caller
 from gazed.sources.replay import PacedSource
@@ -24,13 +23,13 @@ _PUPIL = 1000.0
 class MouseSource(PacedSource):
     """Glides after a pointer that is near, and makes a saccade to one that is not."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, screen: Screen | None) -> None:
         self._pointer = 0j  # x + iy, in degrees
         samples = (
             RawSample(float(t_ms), gaze.real, gaze.imag, _PUPIL)
             for t_ms, gaze in zip(count(), self._gaze(), strict=False)
         )
-        super().__init__("mouse", samples, config.geometry() or NOMINAL_SCREEN, 1000.0)
+        super().__init__("mouse", samples, screen or NOMINAL_SCREEN, 1000.0)
 
     def call(self, name: str, args: Sequence[Any], caller: Caller) -> Any:
         if name != "pointer":

@@ -6,7 +6,7 @@ from gazed.stimuli.base import GazeStim, Point, draw_owned, one_of
 from gazed.stimuli.gpu import Pass
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 _FILL = "uniform vec4 colour; void main() { gl_FragColor = colour; }"
 

@@ -14,7 +14,7 @@ from gazed.stimuli.window import gaze_window
 from gazed.triggers.fixation import BLINK_MS
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 ON_TOP = -1000.0  # a depth; otherwise a stimulus set to autoDraw later would show through a mask
 

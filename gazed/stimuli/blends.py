@@ -11,7 +11,7 @@ from gazed.stimuli.gpu import Pass, WindowCopy
 from gazed.stimuli.shapes import ShapedStim
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 _RESTORE = "void main() { gl_FragColor = vec4(texture2D(image0, 0.5 + 0.5 * norm).rgb, 1.0); }"
 

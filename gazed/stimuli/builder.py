@@ -6,7 +6,7 @@ from typing import Any
 from psychopy.experiment import Param, getInitVals
 from psychopy.experiment.components import BaseVisualComponent
 
-from gazed.config import DEFAULT_PORT
+from gazed.settings import DEFAULT_PORT
 
 _FIELDS = ("left", "right", "upper", "lower", "upper-left", "upper-right", "lower-left", "lower-right")
 _PAINT = ("color", "colorSpace", "opacity")

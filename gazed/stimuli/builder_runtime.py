@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any
 
 from gazed import stimuli
+from gazed.client.client import Client, connect
 from gazed.stimuli.base import ON_TOP, GazeStim
 from gazed.stimuli.trials import end_trial, start_trial
-from gazed.wire.client import Client, connect
 
 
 class _Connection:

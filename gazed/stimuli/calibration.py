@@ -12,7 +12,7 @@ from gazed.stimuli.window import gaze_window
 from gazed.wire.calibration_display import ALT, CTRL, SHIFT, CalibrationDisplay, Overlay, key_code
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 _HELP = "Enter: camera image     C: calibrate     V: validate     Escape: done"
 _OVERLAY_COLOURS = {1: "white", 2: "white", 3: "lime", 4: "red", 5: "red"}

@@ -12,7 +12,7 @@ from gazed.stimuli.gpu import WHOLE_WINDOW
 from gazed.stimuli.shapes import ShapedStim
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 
 def _painting(covered: str) -> str:

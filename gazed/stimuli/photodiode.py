@@ -9,7 +9,7 @@ from gazed.stimuli.base import ON_TOP, one_of
 from gazed.stimuli.window import gaze_window
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 _PLACES = {
     "top-left": (-1, 1),

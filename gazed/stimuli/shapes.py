@@ -15,7 +15,7 @@ from gazed.stimuli.base import GazeStim, Point, as_pair, in_range, one_of
 from gazed.stimuli.gpu import Pass, Texture
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 Mask = str | PathLike[str] | np.ndarray
 

@@ -14,7 +14,7 @@ from gazed.placement import Mode
 from gazed.stimuli.frame_clock import FrameClock
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client, Gaze
+    from gazed.client.client import Client, Gaze
 
 _DESK_WIDTH_PIX = 1280
 

@@ -9,9 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import interpolate, ndimage, signal
 
+from gazed.analysis.corpus import participant_of
+from gazed.analysis.grid import (
+    BLINK_MARGIN_MS,
+    LONGEST_BRIDGED_GAP_MS,
+    merged_eyes,
+    rising_times_ms,
+    runs,
+    smoothed_speed,
+    widen,
+)
+from gazed.analysis.reference_saccades import SACCADE_SPEED_DEG_S, reference_saccades
 from gazed.formats.recording import Recording
-from gazed.training import saccades
-from gazed.training.corpus import participant_of
 
 MARGIN_MS = 200  # of lost samples around each recording, so that no snippet reaches into another
 # What the detector should say of each sample.
@@ -88,14 +97,14 @@ def make_tape(recording: Recording, variant: int, seed: int) -> Tape:
 
 def _resample(recording: Recording, pace: float) -> tuple[NDArray, NDArray, NDArray[np.bool_]]:
     """By splines: straight lines between slow samples would show corners that no eye makes."""
-    sampled_ms, first = np.unique(saccades.rising_times_ms(recording), return_index=True)
-    x, y, pupil = saccades.merged_eyes(recording)[first].T
+    sampled_ms, first = np.unique(rising_times_ms(recording), return_index=True)
+    x, y, pupil = merged_eyes(recording)[first].T
     good = np.isfinite(x)
     if good.sum() < 2:
         return np.zeros(MARGIN_MS, complex), np.zeros(MARGIN_MS), np.zeros(MARGIN_MS, bool)
     t_ms = np.arange(sampled_ms[0], sampled_ms[-1], pace)
     before = sampled_ms.searchsorted(t_ms, "right") - 1
-    seen = good[before] & good[before + 1] & (np.diff(sampled_ms)[before] <= saccades.LONGEST_BRIDGED_GAP_MS)
+    seen = good[before] & good[before + 1] & (np.diff(sampled_ms)[before] <= LONGEST_BRIDGED_GAP_MS)
     gaze = interpolate.CubicSpline(sampled_ms[good], (x + 1j * y)[good])(t_ms)
     sized = good & (pupil > 0)
     pupil = np.interp(t_ms, sampled_ms[sized], pupil[sized]) if sized.any() else np.zeros(len(t_ms))
@@ -117,16 +126,16 @@ def _label(xy: NDArray, filled_xy: NDArray) -> tuple[NDArray[np.uint8], NDArray[
     lost = np.isnan(xy[:, 0])
     # Filled from the nearer side, speed stays meaningful up to the edge of each loss.
     nearest = ndimage.distance_transform_edt(lost, return_distances=False, return_indices=True)[0]
-    fast = (saccades.smoothed_speed(filled_xy[nearest]) > saccades.SACCADE_SPEED_DEG_S) & ~lost
-    references = set(saccades.reference_saccades(xy)[:, 0].tolist())
-    label = np.where(saccades.widen(lost, saccades.BLINK_MARGIN_MS), EITHER, STILL).astype(np.uint8)
+    fast = (smoothed_speed(filled_xy[nearest]) > SACCADE_SPEED_DEG_S) & ~lost
+    references = set(reference_saccades(xy)[:, 0].tolist())
+    label = np.where(widen(lost, BLINK_MARGIN_MS), EITHER, STILL).astype(np.uint8)
     movements, last_landing = [], 0
-    for onset, landing in saccades.runs(fast).tolist():
+    for onset, landing in runs(fast).tolist():
         amplitude_deg = float(np.hypot(*(filled_xy[landing - 1] - filled_xy[onset])))
         is_reference = onset in references
         if landing - onset < _SHORTEST_MOVEMENT_MS or amplitude_deg < _MICROSACCADE_DEG[0]:
             continue
-        if lost[onset - saccades.BLINK_MARGIN_MS : onset].any():
+        if lost[onset - BLINK_MARGIN_MS : onset].any():
             label[onset:landing] = EITHER
         elif lost[landing : landing + _LID_LEAD_MS].any():
             label[onset - 2 : landing] = BLINK

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import torch
 
-from gazed.config import PipelineSettings
+from gazed.analysis.corpus import count_aside, participant_of, split_by_participant
 from gazed.errors import GazedError
 from gazed.formats.outputs import refuse_overwriting
+from gazed.settings import PipelineSettings
 from gazed.training.batches import Batches
-from gazed.training.corpus import count_aside, participant_of, split_by_participant
 from gazed.training.fit import fit
 from gazed.training.model_file import load_network, save_network
 from gazed.training.network import Network

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gazed.errors import GazedError
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 _POLL_INTERVAL_S = 0.0005
 

@@ -10,7 +10,7 @@ from gazed.triggers.regions import Rectangle
 from gazed.triggers.saccade import WillLand
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 
 class Boundary(Trigger):

@@ -10,7 +10,7 @@ from gazed.triggers.base import Trigger
 from gazed.triggers.regions import Region
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 BLINK_MS = 300.0  # a longer loss of gaze is not taken for a blink
 

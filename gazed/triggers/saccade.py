@@ -9,7 +9,7 @@ from gazed.triggers.base import Trigger, require_confidence
 from gazed.triggers.regions import Region
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 
 class _InFlightTrigger(Trigger):

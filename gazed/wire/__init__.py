@@ -1,1 +1,1 @@
-"""The protocol, its publisher and its client."""
+"""What the daemon and its clients agree on."""

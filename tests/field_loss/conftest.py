@@ -1,9 +1,9 @@
 import pytest
 from field_loss_data import QuickForest, load
 
-from gazed.field_loss import study
-from gazed.field_loss.simulated import write_cohort
-from gazed.field_loss.validation import Validator
+from gazed.field_loss.evaluation import study
+from gazed.field_loss.evaluation.validation import Validator
+from gazed.field_loss.inputs.simulated import write_cohort
 
 
 @pytest.fixture(scope="session")

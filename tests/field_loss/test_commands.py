@@ -10,8 +10,9 @@ from field_loss_data import QuickForest, QuickSvm, table_text, write
 
 from gazed.cli.main import build_app
 from gazed.errors import GazedError
-from gazed.field_loss import DISCLAIMER, classifiers
-from gazed.formats.session import read_session
+from gazed.field_loss import DISCLAIMER
+from gazed.field_loss.models import classifiers
+from gazed.formats.session.reader import read_session
 from gazed.wire.protocol import FieldLoss
 
 ROOT = Path(__file__).parents[2]

@@ -3,10 +3,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from gazed.field_loss.events import parse_fixations, trace_of
-from gazed.field_loss.features import with_context
-from gazed.field_loss.simulated import simulated_trace
-from gazed.field_loss.windows import normalised, window_starts
+from gazed.analysis.events import parse_fixations, trace_of
+from gazed.field_loss.inputs.simulated import simulated_trace
+from gazed.field_loss.models.features import with_context
+from gazed.field_loss.models.windows import normalised, window_starts
 from gazed.formats import read
 from gazed.sources.simulator import Observer
 

@@ -6,8 +6,8 @@ import pytest
 from field_loss_data import HEADER, load, table_text, write
 
 from gazed.errors import GazedError
-from gazed.field_loss.labels import with_sizes
-from gazed.field_loss.recordings import stretches
+from gazed.field_loss.inputs.labels import with_sizes
+from gazed.field_loss.inputs.recordings import stretches
 from gazed.field_loss.trials import known_features
 from gazed.formats import read
 from gazed.formats.recording import RecordingWarning

@@ -9,18 +9,21 @@ from daemons import running_daemon
 from field_loss_data import QuickForest, load
 from windows import psychopy_environment
 
-from gazed.config import Config, FieldLossSettings
+from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.field_loss import live, lstm, study
-from gazed.field_loss.cohort import Cohort
-from gazed.field_loss.evidence import Calibration
+from gazed.field_loss import live
+from gazed.field_loss.evaluation import study
 from gazed.field_loss.live import FieldLossMonitor
-from gazed.field_loss.model import Card, Model
+from gazed.field_loss.models import lstm
+from gazed.field_loss.models.cohort import Cohort
+from gazed.field_loss.models.evidence import Calibration
+from gazed.field_loss.models.model import Card, Model
 from gazed.field_loss.scoring import score_trials
 from gazed.field_loss.trials import Trial, window_items
 from gazed.formats.recording import RecordingWarning
 from gazed.messages import Sample
 from gazed.samples import NEW_PARTICIPANT, RESTART
+from gazed.settings import FieldLossSettings
 from gazed.sources.simulator import Observer, simulate
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "field_loss_dots.py"

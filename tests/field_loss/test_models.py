@@ -8,12 +8,14 @@ import pytest
 from field_loss_data import QuickForest, QuickSvm, load, table_text, write
 
 from gazed.errors import GazedError
-from gazed.field_loss import DISCLAIMER, lstm, study
-from gazed.field_loss.model import Model
+from gazed.field_loss import DISCLAIMER
+from gazed.field_loss.evaluation import study
+from gazed.field_loss.evaluation.validation import Validator
+from gazed.field_loss.inputs.simulated import simulated_trace
+from gazed.field_loss.models import lstm
+from gazed.field_loss.models.model import Model
 from gazed.field_loss.scoring import score_trials
-from gazed.field_loss.simulated import simulated_trace
 from gazed.field_loss.trials import Trial
-from gazed.field_loss.validation import Validator
 from gazed.sources.simulator import Observer
 
 

@@ -3,13 +3,13 @@ import pytest
 from field_loss_data import QuickForest, QuickSvm, load, table_text, write
 
 from gazed.errors import GazedError
-from gazed.field_loss import metrics, study
-from gazed.field_loss.cohort import Cohort, shuffle_labels
-from gazed.field_loss.cost_benefit import Point, best_trade_ms, cost_ms
-from gazed.field_loss.evidence import Calibration
-from gazed.field_loss.labels import with_sizes
+from gazed.field_loss.evaluation import metrics, study
+from gazed.field_loss.evaluation.cost_benefit import Point, best_trade_ms, cost_ms
+from gazed.field_loss.evaluation.validation import Validator
+from gazed.field_loss.inputs.labels import with_sizes
+from gazed.field_loss.models.cohort import Cohort, shuffle_labels
+from gazed.field_loss.models.evidence import Calibration
 from gazed.field_loss.trials import event_items, known_features
-from gazed.field_loss.validation import Validator
 
 
 def evaluate(trials, learner=QuickForest):

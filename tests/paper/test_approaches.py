@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import torch
 
+from gazed.analysis.corpus import find_recordings
 from gazed.errors import GazedError
 from gazed.formats import read
-from gazed.training.corpus import find_recordings
 from gazed.training.losses import fine_grained_loss
 from gazed.training.paper import store
 from gazed.training.paper.approaches import APPROACHES

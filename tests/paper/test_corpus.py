@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from gazed.analysis.corpus import find_recordings, naming_warning, participant_of, split_by_participant
 from gazed.errors import GazedError
-from gazed.training.corpus import find_recordings, naming_warning, participant_of, split_by_participant
 
 
 @pytest.mark.parametrize(

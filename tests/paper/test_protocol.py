@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from gazed.analysis.corpus import find_recordings
 from gazed.formats import read
-from gazed.training.corpus import find_recordings
 from gazed.training.paper.approaches import APPROACHES
 from gazed.training.paper.dataset import load_saccades
 from gazed.training.paper.protocol import Protocol

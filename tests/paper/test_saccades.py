@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from made_saccades import gaze_with_saccades
 
+from gazed.analysis.grid import millisecond_grid, runs, widen
+from gazed.analysis.reference_saccades import reference_saccades
 from gazed.formats import Eye, Recording, read
-from gazed.training.saccades import millisecond_grid, reference_saccades, runs, widen
 
 
 def recording_of(t_ms, **eyes):

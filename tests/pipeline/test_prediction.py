@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from signals import events, noise, raw_samples, run, saccade, shown_deg, times_ms
 
 from gazed.bundled_files import DEFAULT_MODEL
-from gazed.config import PipelineSettings
 from gazed.errors import GazedError
 from gazed.pipeline.pipeline import Pipeline
 from gazed.pipeline.radius import RadiusScale
 from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RawSample
+from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 
 SIMULATED = list(simulate(seconds=6, seed=1))

@@ -10,7 +10,7 @@ from sessions import Taping, marker, published, status
 import gazed
 from gazed.errors import GazedError
 from gazed.formats import outputs
-from gazed.formats.session import read_session
+from gazed.formats.session.reader import read_session
 from gazed.messages import Blink, Sample
 from gazed.recorder import recorder
 from gazed.samples import NEW_PARTICIPANT, RawSample

@@ -10,7 +10,7 @@ import pytest
 from daemons import running_daemon, wait_for
 
 import gazed
-from gazed.formats.session import read_session
+from gazed.formats.session.reader import read_session
 from gazed.messages import Prediction
 from gazed.samples import NO_ADAPTATION
 from gazed.wire.protocol import Marker

@@ -10,13 +10,13 @@ from mcap.writer import Writer
 from sessions import marker, published, write_session
 
 import gazed
-from gazed.config import PipelineSettings
 from gazed.errors import GazedError
-from gazed.formats.session import model_mismatch, pipeline_settings_for, read_session
-from gazed.formats.session_layout import SAMPLE_COLUMNS, Header
-from gazed.formats.session_writer import SessionWriter
+from gazed.formats.session.layout import SAMPLE_COLUMNS, Header
+from gazed.formats.session.reader import model_mismatch, pipeline_settings_for, read_session
+from gazed.formats.session.writer import SessionWriter
 from gazed.messages import Blink, Landing, Onset, Prediction, Sample
 from gazed.samples import NO_ADAPTATION, RESTART, RawSample
+from gazed.settings import PipelineSettings
 from gazed.sources.simulator import Observer, simulate
 from gazed.wire.protocol import FieldLoss, Frame, Latency, Marker, Notice, Participant, Status
 

@@ -15,14 +15,14 @@ import pytest
 from sessions import marker, published, write_session
 
 import gazed
+from gazed.analysis import predictions
 from gazed.bench.npz_file import save_npz
-from gazed.config import PipelineSettings
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
-from gazed.reports import predictions
 from gazed.reports.findings import Findings
 from gazed.reports.page import page_path, trials_path, write_report
 from gazed.reports.trials import Trial
+from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 from gazed.wire.protocol import FieldLoss, Frame, Latency, Notice, Participant, StageLatency
 

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gazed.config import Config, DisplaySettings
+from gazed.config import Config
 from gazed.formats.recording import Eye, Recording
 from gazed.reports.findings import Findings
 from gazed.samples import RESTART
+from gazed.settings import DisplaySettings
 
 STARTED, COMPLETED = "DISPLAY CHANGE STARTED", "DISPLAY CHANGE COMPLETED"
 

@@ -11,7 +11,7 @@ import pytest
 from daemons import free_port, run_gazed, wait_for
 
 import gazed
-from gazed.wire import feed
+from gazed.client import feed
 
 
 def test_the_client_is_light(daemon):

@@ -11,8 +11,8 @@ import gazed
 from gazed.geometry import NOMINAL_SCREEN
 from gazed.messages import Onset, Prediction, Sample
 from gazed.samples import RawSample
+from gazed.service.publisher import Publisher
 from gazed.wire.protocol import FieldLoss, Participant, Status
-from gazed.wire.publisher import Publisher
 from gazed.wire.sockets import bind, open_socket
 
 

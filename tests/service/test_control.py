@@ -7,9 +7,9 @@ import pytest
 import zmq
 from daemons import wait_for
 
+from gazed.client.control import ControlClient
 from gazed.errors import GazedError
-from gazed.wire.control_client import ControlClient
-from gazed.wire.control_server import ControlServer
+from gazed.service.control_server import ControlServer
 from gazed.wire.sockets import bind, open_socket
 
 pack = msgspec.msgpack.encode

@@ -7,9 +7,9 @@ import zmq
 from daemons import run_gazed, running_daemon
 
 import gazed
+from gazed.client.feed import to_local_clock
 from gazed.messages import Sample
 from gazed.samples import RawSample
-from gazed.wire.feed import to_local_clock
 from gazed.wire.keys import client_options, make_keys
 from gazed.wire.sockets import open_socket
 

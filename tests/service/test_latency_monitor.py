@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazed.config import BudgetSettings
 from gazed.latency.histogram import Histogram
 from gazed.latency.monitor import LatencyMonitor, broken_budgets
 from gazed.latency.trial_run import follow
 from gazed.messages import Landing, Onset, Prediction, Sample
 from gazed.samples import RawSample
+from gazed.settings import BudgetSettings
 from gazed.wire.protocol import Frame, Notice
 
 QUICK = [0.002, 0.0001, 0.00001, 0.0, 0.00002]

@@ -6,10 +6,10 @@ from daemons import run_gazed, running_daemon, wait_for
 
 import gazed
 from gazed.bench.npz_file import save_npz
-from gazed.config import BudgetSettings, PipelineSettings
 from gazed.latency.trial_run import follow, lead
 from gazed.messages import GazeMessage
 from gazed.pipeline.pipeline import Pipeline
+from gazed.settings import BudgetSettings, PipelineSettings
 from gazed.sources.simulator import simulate
 
 

@@ -1,18 +1,20 @@
 import math
 import random
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gazed
-from gazed.config import Config, PipelineSettings
 from gazed.errors import GazedError
 from gazed.pipeline.pipeline import Pipeline
 from gazed.samples import RESTART
-from gazed.sources.eyelink import EyeLinkSource
+from gazed.settings import PipelineSettings
 from gazed.sources.eyelink.arrival_timer import ArrivalTimer
 from gazed.sources.eyelink.clock import TrackerClock
+from gazed.sources.eyelink.settings import TrackerSettings
+from gazed.sources.eyelink.source import EyeLinkSource
 from gazed.sources.saccade_shape import SaccadeShape
 
 
@@ -35,7 +37,7 @@ def restarts(samples):
 
 def test_no_start_without_the_screens_size():
     with pytest.raises(GazedError, match="gazed init"):
-        EyeLinkSource(Config())
+        EyeLinkSource(TrackerSettings(), None, Path())
 
 
 @pytest.mark.parametrize("rate_hz", [250, 500, 1000, 2000])

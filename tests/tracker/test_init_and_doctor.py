@@ -7,8 +7,9 @@ from fake_tracker import pylink_replaced, write_config
 from typer.testing import CliRunner
 
 from gazed.cli.main import build_app
-from gazed.config import Config, ScreenSettings, load_config
+from gazed.config import Config, load_config
 from gazed.errors import GazedError
+from gazed.settings import ScreenSettings
 from gazed.sources.eyelink import fake
 
 SIZES = "1920\n1080\n53.1\n29.9\n60\n"

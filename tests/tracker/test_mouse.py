@@ -4,16 +4,16 @@ from itertools import islice
 import pytest
 from daemons import running_daemon
 
-from gazed.config import Config, PipelineSettings
 from gazed.errors import GazedError
 from gazed.geometry import NOMINAL_SCREEN
 from gazed.pipeline.pipeline import Pipeline
+from gazed.settings import PipelineSettings
 from gazed.sources.mouse import MouseSource
 
 
 def events_while_pointing(path_deg, frame_ms):
     """Without the pacing: each position is held for a frame."""
-    source, pipeline, messages = MouseSource(Config()), Pipeline(PipelineSettings()), []
+    source, pipeline, messages = MouseSource(None), Pipeline(PipelineSettings()), []
     for position_deg in path_deg:
         source.call("pointer", NOMINAL_SCREEN.to_px(*position_deg), None)
         for sample in islice(source._samples, frame_ms):
@@ -41,7 +41,7 @@ def test_a_slow_pointer_is_pursued_without_saccades():
 @pytest.mark.parametrize("position", [[1], ["a", 2], [math.nan, 0], [0, math.inf]])
 def test_a_bad_pointer_is_refused(position):
     with pytest.raises(GazedError, match="pointer"):
-        MouseSource(Config()).call("pointer", position, None)
+        MouseSource(None).call("pointer", position, None)
 
 
 def test_a_client_moves_the_eye(tmp_path):

@@ -6,13 +6,16 @@ import sys
 import types
 
 import pytest
-from fake_tracker import pylink_replaced, write_config
+from fake_tracker import pylink_replaced
 
-from gazed.config import load_config
+from gazed.client import tracker as tracker_proxy
 from gazed.errors import GazedError
-from gazed.sources.eyelink import EyeLinkSource, connection, fake, forwarding_display, link_queue
+from gazed.geometry import NOMINAL_SCREEN
+from gazed.sources.eyelink import connection, fake, forwarding_display, link_queue
 from gazed.sources.eyelink.library import NO_REAL_TRACKER, import_pylink
-from gazed.wire import calibration_display, tracker_proxy
+from gazed.sources.eyelink.settings import TrackerSettings
+from gazed.sources.eyelink.source import EyeLinkSource
+from gazed.wire import calibration_display
 
 FAKED_CLASSES = ["EyeLink", "Sample", "SampleData", "KeyInput", "EyeLinkCustomDisplay"]
 
@@ -89,7 +92,7 @@ def test_no_test_can_reach_a_real_tracker(tmp_path):
         pylink_replaced(types.SimpleNamespace(EyeLink=None)),
         pytest.raises(GazedError, match=NO_REAL_TRACKER),
     ):
-        EyeLinkSource(load_config(write_config(tmp_path)))
+        EyeLinkSource(TrackerSettings(), NOMINAL_SCREEN, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -6,16 +6,16 @@ from daemons import run_gazed
 from signals import noise, raw_samples, saccade, times_ms
 
 from gazed import read
+from gazed.analysis.corpus import find_recordings
 from gazed.bench.npz_file import save_npz
 from gazed.bundled_files import DEFAULT_MODEL
-from gazed.config import PipelineSettings
 from gazed.errors import GazedError
 from gazed.pipeline import features as layout
 from gazed.pipeline.model import Model
 from gazed.pipeline.pipeline import Pipeline
+from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 from gazed.training.batches import Batches
-from gazed.training.corpus import find_recordings
 from gazed.training.model_file import load_network
 from gazed.training.network import MEMORY_SLOTS, Network
 from gazed.training.tape import join, make_tapes

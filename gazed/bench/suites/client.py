@@ -5,8 +5,8 @@ from time import perf_counter, sleep
 
 from gazed.bench.figure import Figure
 from gazed.bench.hops import bench_daemon
+from gazed.client.client import connect
 from gazed.latency.histogram import Histogram
-from gazed.wire.client import connect
 from gazed.wire.protocol import StageLatency
 
 _FRAME_S = 1 / 144

@@ -12,16 +12,17 @@ import numpy as np
 
 from gazed.bench.figure import Figure
 from gazed.bench.hops import bench_daemon
-from gazed.config import BudgetSettings, Config, FieldLossSettings
-from gazed.field_loss.labels import CONTROL
+from gazed.client.client import connect
+from gazed.config import Config
+from gazed.field_loss.inputs.labels import CONTROL
+from gazed.field_loss.inputs.simulated import SCOTOMA_DEG, simulated_trace
 from gazed.field_loss.live import FieldLossMonitor
-from gazed.field_loss.model import Kind
-from gazed.field_loss.simulated import SCOTOMA_DEG, simulated_trace
+from gazed.field_loss.models.model import Kind
 from gazed.field_loss.trials import Trial
 from gazed.latency.trial_run import follow
 from gazed.messages import Sample
+from gazed.settings import BudgetSettings, FieldLossSettings
 from gazed.sources.simulator import Observer, simulate
-from gazed.wire.client import connect
 
 _WINDOW_MS = 1600
 _WINDOW_LIMIT_MS = 2.0
@@ -32,8 +33,8 @@ _TABLE_PARTICIPANTS, _TRIALS_EACH, _FIXATIONS_EACH = 30, 68, 8  # the size of th
 def run(quick: bool) -> Iterator[Figure]:
     if not find_spec("sklearn"):
         return
-    from gazed.field_loss import study
-    from gazed.field_loss.validation import Validator, learner_named
+    from gazed.field_loss.evaluation import study
+    from gazed.field_loss.evaluation.validation import Validator, learner_named
 
     kinds: list[Kind] = ["forest"] if quick else ["forest", "svm", "lstm"]
     with tempfile.TemporaryDirectory() as folder:

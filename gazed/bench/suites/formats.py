@@ -18,7 +18,7 @@ _PEERS = {
     "mne": ("import mne", "mne.io.read_raw_eyelink(path, verbose='error')"),
     "pymovements": ("import pymovements", "pymovements.gaze.from_asc(path)"),
 }
-_GAZED = ("import gazed, gazed.formats.asc", "gazed.read(path)")
+_GAZED = ("import gazed, gazed.formats.eyelink.asc", "gazed.read(path)")
 # Imports are left out of the time, which favours the peers, and counted in the memory.
 _MEASURE = """
 import json, pathlib, re, sys, time

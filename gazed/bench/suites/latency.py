@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from gazed.bench.figure import Figure
 from gazed.bench.hops import BareHop, bench_daemon, busy_cores, subscribers
-from gazed.config import BudgetSettings
+from gazed.client.client import connect
 from gazed.latency.trial_run import Outcome, follow
-from gazed.wire.client import connect
+from gazed.settings import BudgetSettings
 from gazed.wire.protocol import StageLatency
 
 _MOST_HOPS = 5

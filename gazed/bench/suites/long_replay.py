@@ -10,10 +10,10 @@ from gazed.bench.figure import Figure
 from gazed.bench.hops import BareHop, bench_daemon
 from gazed.bench.suites.formats import write_asc
 from gazed.bench.usage import Usage
-from gazed.config import BudgetSettings
+from gazed.client.client import connect
 from gazed.latency.trial_run import follow
 from gazed.messages import Sample
-from gazed.wire.client import connect
+from gazed.settings import BudgetSettings
 from gazed.wire.protocol import AnyMessage
 
 _RATE_HZ = 1000

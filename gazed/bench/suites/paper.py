@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from gazed.analysis.grid import smoothed_speed
+from gazed.analysis.reference_saccades import reference_saccades
 from gazed.bench.figure import Figure
 from gazed.errors import require_extra
 from gazed.training.paper.approaches import APPROACHES
-from gazed.training.saccades import reference_saccades, smoothed_speed
 
 
 def run(quick: bool) -> Iterator[Figure]:

@@ -12,10 +12,10 @@ import psutil
 from gazed.bench.commands import python_s
 from gazed.bench.figure import Figure
 from gazed.bench.npz_file import save_npz
-from gazed.config import PipelineSettings
 from gazed.errors import require_extra
 from gazed.messages import Onset, Prediction
 from gazed.pipeline.pipeline import Pipeline
+from gazed.settings import PipelineSettings
 from gazed.sources.simulator import Observer, simulate
 
 _TIMES_REAL_TIME = 50

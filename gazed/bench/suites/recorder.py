@@ -10,12 +10,13 @@ import msgspec
 import psutil
 
 from gazed.bench.figure import Figure
-from gazed.config import Config, PipelineSettings, RecordingSettings
+from gazed.config import Config
 from gazed.formats import read
 from gazed.geometry import NOMINAL_SCREEN
 from gazed.messages import GazeMessage, Sample
 from gazed.pipeline.pipeline import Pipeline
 from gazed.recorder.recorder import Recorder
+from gazed.settings import PipelineSettings, RecordingSettings
 from gazed.sources.simulator import Observer, simulate
 from gazed.wire.protocol import AnyMessage, Frame, Marker, Status
 

@@ -10,7 +10,7 @@ from gazed.bench.commands import python_s
 from gazed.bench.figure import Figure
 from gazed.bench.hops import bench_daemon
 from gazed.bench.suites.formats import write_asc
-from gazed.wire.client import connect
+from gazed.client.client import connect
 
 
 def run(quick: bool) -> Iterator[Figure]:

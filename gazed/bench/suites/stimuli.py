@@ -10,9 +10,9 @@ from unittest import mock
 from gazed import stimuli
 from gazed.bench.figure import Figure
 from gazed.bench.hops import bench_daemon
+from gazed.client.client import connect
 from gazed.errors import require_extra
 from gazed.stimuli.virtual_display import ensure_display
-from gazed.wire.client import connect
 
 _FRAME_S = 1 / 144
 _LIMIT_MS = 0.3

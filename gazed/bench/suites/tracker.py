@@ -10,8 +10,8 @@ from gazed.bench.figure import Figure
 from gazed.bench.hops import BareHop
 from gazed.bench.suites.latency import latency_figures
 from gazed.bench.usage import Usage
-from gazed.config import BudgetSettings
 from gazed.latency.trial_run import follow
+from gazed.settings import BudgetSettings
 from gazed.sources.eyelink.fake import Quirks
 
 

@@ -11,9 +11,9 @@ from gazed.errors import GazedError, require_extra
 from gazed.field_loss import DISCLAIMER
 
 if TYPE_CHECKING:
-    from gazed.field_loss.model import Kind
+    from gazed.field_loss.evaluation.validation import Validator
+    from gazed.field_loss.models.model import Kind
     from gazed.field_loss.trials import Trial
-    from gazed.field_loss.validation import Validator
 
 group = typer.Typer(
     help=f"Tell from gaze whether someone views with a central scotoma. {DISCLAIMER}",
@@ -55,7 +55,7 @@ def train(
     """Search the settings, train on everyone and write an ONNX model."""
     _check_output(out, (".onnx",), data)
     validator = _validator(model, seed, jobs)
-    from gazed.field_loss import study, summary
+    from gazed.field_loss.evaluation import study, summary
 
     card, settings = study.train(_labelled_trials(data, reader, sizes), validator, window_ms, pupil, out)
     print(f"Wrote {out}: {model}, trained on {len(card.participants)} participants")
@@ -97,7 +97,8 @@ def evaluate(
     if not all(_WINDOW_MS[0] <= size <= _WINDOW_MS[1] for size in windows_ms):
         raise GazedError(f"--curve-ms: windows must be from {_WINDOW_MS[0]} to {_WINDOW_MS[1]} ms")
     validator = _validator(model, seed, jobs)
-    from gazed.field_loss import cohort, study, summary
+    from gazed.field_loss.evaluation import study, summary
+    from gazed.field_loss.models import cohort
 
     trials = _labelled_trials(data, reader, sizes)
     if shuffle:
@@ -107,7 +108,7 @@ def evaluate(
         evaluation.notes.append("Labels were shuffled by trial, so this should be at chance.")
     print(_as_json(evaluation) if json else "\n".join(summary.evaluation_lines(evaluation)))
     if figure:
-        from gazed.field_loss.figure import draw
+        from gazed.field_loss.evaluation.figure import draw
 
         draw(evaluation, figure)
 
@@ -121,8 +122,10 @@ def score(
     json: JsonOption = False,
 ) -> None:
     """The likelihood of a scotoma for each participant and condition; with --json, for each trial too."""
-    from gazed.field_loss import inputs, scoring, summary
-    from gazed.field_loss.model import Model
+    from gazed.field_loss import scoring
+    from gazed.field_loss.evaluation import summary
+    from gazed.field_loss.inputs import loading as inputs
+    from gazed.field_loss.models.model import Model
 
     trained = Model(model)
     scores = scoring.score_trials(trained, inputs.load_trials(data, reader, need_labels=False))
@@ -132,14 +135,14 @@ def score(
 
 def _validator(kind: "Kind", seed: int, jobs: int | None) -> "Validator":
     require_extra("cfl", "sklearn", "skl2onnx")
-    from gazed.field_loss.validation import Validator, learner_named
+    from gazed.field_loss.evaluation.validation import Validator, learner_named
 
     return Validator(learner_named(kind), seed, jobs or -1)
 
 
 def _labelled_trials(data: list[Path], reader: Reader, sizes: list[str] | None) -> list["Trial"]:
-    from gazed.field_loss.inputs import load_trials
-    from gazed.field_loss.labels import with_sizes
+    from gazed.field_loss.inputs.labels import with_sizes
+    from gazed.field_loss.inputs.loading import load_trials
 
     sizes_deg = _numbers("--sizes", sizes)
     return with_sizes(load_trials(data, reader, need_labels=True), sizes_deg)

@@ -17,7 +17,7 @@ def command(
     """Check this PC and the EyeLink before the first participant."""
     import msgspec
 
-    from gazed.sources.eyelink.checkup import check_up
+    from gazed.service.checkup import check_up
 
     findings = []
     for finding in check_up(settings(config, port), seconds):

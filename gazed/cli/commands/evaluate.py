@@ -46,8 +46,8 @@ def command(
 
     from rich.console import Console
 
+    from gazed.analysis.corpus import find_recordings, naming_warning
     from gazed.config import load_config
-    from gazed.training.corpus import find_recordings, naming_warning
     from gazed.training.paper.dataset import load_saccades
     from gazed.training.paper.evaluate import SHIPPED, evaluate_models
     from gazed.training.paper.table import as_rows, as_table

@@ -48,7 +48,8 @@ def command(
     path: Annotated[Path, typer.Argument(callback=_new, is_eager=True)] = Path("gazed.toml"),
 ) -> None:
     """Write a config for your lab, asking for what no option gives."""
-    from gazed.config import DisplaySettings, TrackerSettings
+    from gazed.settings import DisplaySettings
+    from gazed.sources.eyelink.settings import TrackerSettings
 
     if not all(0 < size_cm < math.inf for size_cm in (width_cm, height_cm, distance_cm)):
         raise GazedError("the width, height and distance must be positive numbers of centimetres")

@@ -7,7 +7,7 @@ from gazed.cli.service_options import running_daemon
 from gazed.errors import GazedError
 
 if TYPE_CHECKING:
-    from gazed.wire.client import Client
+    from gazed.client.client import Client
 
 _REFRESH_S = 0.5
 _NOTICES_SHOWN = 5

@@ -40,7 +40,7 @@ def command(
         return
 
     from gazed.service.serve import ServeOptions, serve
-    from gazed.sources.selection import SourceChoice
+    from gazed.service.source_choice import SourceChoice
 
     read = partial(reader.read, lean=True)
     choice = SourceChoice(source, read, speed, seconds, loop, seed, binocular, config is not None)

@@ -59,7 +59,7 @@ def command(
         print(f"Wrote {out}")
         return
 
-    from gazed.training.corpus import find_recordings, naming_warning
+    from gazed.analysis.corpus import find_recordings, naming_warning
     from gazed.training.train import Plan, train_model
 
     paths = find_recordings(data)

@@ -1,5 +1,1 @@
 """A live EyeLink, through SR Research's pylink."""
-
-from gazed.sources.eyelink.source import EyeLinkSource
-
-__all__ = ["EyeLinkSource"]

@@ -4,10 +4,10 @@ from contextlib import suppress
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from gazed.config import TrackerSettings
 from gazed.errors import GazedError
 from gazed.geometry import Screen
 from gazed.sources.eyelink.forwarding_display import open_display
+from gazed.sources.eyelink.settings import TrackerSettings
 from gazed.sources.eyelink.tracker_text import pixel_bounds
 
 IN_RECORD_MODE = 4

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from time import perf_counter, sleep
 from typing import Any
 
-from gazed.config import TrackerSettings
 from gazed.errors import GazedError
 from gazed.geometry import Screen
 from gazed.sources.base import Arrival, Host
 from gazed.sources.eyelink.clock import TrackerClock
 from gazed.sources.eyelink.connection import Connection, Mode
 from gazed.sources.eyelink.link_queue import LinkQueue
+from gazed.sources.eyelink.settings import TrackerSettings
 
 _UPKEEP_S = 0.25
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 8.0

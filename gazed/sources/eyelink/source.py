@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from gazed.config import Config
 from gazed.errors import GazedError
+from gazed.geometry import Screen
 from gazed.sources.base import Arrival, Caller, Host, Source
 from gazed.sources.eyelink.connection import Mode
 from gazed.sources.eyelink.library import import_pylink
 from gazed.sources.eyelink.link import Link
 from gazed.sources.eyelink.script_calls import ARGUMENTS, ScriptCalls
+from gazed.sources.eyelink.settings import TrackerSettings
 from gazed.sources.eyelink.tracker_text import edf_message
 
 
@@ -21,18 +23,17 @@ class EyeLinkSource(Source):
     name = "eyelink"
     is_live = True
 
-    def __init__(self, config: Config) -> None:
-        screen = config.geometry()
+    def __init__(self, settings: TrackerSettings, screen: Screen | None, folder: Path) -> None:
         if screen is None:
             raise GazedError(
                 "an EyeLink needs the screen's size and distance, or degrees would be wrong: "
                 "write a config with `gazed init` and pass it with --config"
             )
         self.screen = screen
-        self._config = config
+        self._settings, self._folder = settings, folder
         self._pylink = import_pylink()
         self._link: Link | None = None
-        self._take_mode(Mode.asked_by(config.tracker))
+        self._take_mode(Mode.asked_by(settings))
 
     @property
     def link(self) -> Link:
@@ -41,8 +42,8 @@ class EyeLinkSource(Source):
 
     def open(self, host: Host) -> None:
         self._host = host
-        self._link = Link(self._pylink, self._config.tracker, self.screen, host, self._take_mode)
-        self._calls = ScriptCalls(self._link, host, self.screen, self._config.recording.folder_path())
+        self._link = Link(self._pylink, self._settings, self.screen, host, self._take_mode)
+        self._calls = ScriptCalls(self._link, host, self.screen, self._folder)
         self._link.announce("idle")
 
     def read(self, timeout_s: float) -> Sequence[Arrival]:

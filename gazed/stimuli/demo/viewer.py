@@ -6,12 +6,12 @@ from pathlib import Path
 
 from psychopy import event, visual
 
+from gazed.client.client import connect
 from gazed.errors import GazedError
 from gazed.stimuli.demo.delayed import DELAY_MS, DelayedDisplay, Moment
 from gazed.stimuli.demo.paradigms import LAGGING, PREDICTED, SCENE_AND_STIMULI
 from gazed.stimuli.demo.scenes import PAPER
 from gazed.stimuli.window import GazeWindow, gaze_window, open_window
-from gazed.wire.client import connect
 
 _SHORTEST_FRAME_S = 1 / 250  # a display without vertical sync would otherwise take a whole core
 

@@ -8,18 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gazed.analysis.corpus import participant_of
+from gazed.analysis.grid import Indices, Mask, merged_eyes, millisecond_grid, rising_times_ms
+from gazed.analysis.reference_saccades import reference_saccades
 from gazed.errors import GazedError
 from gazed.formats.recording import Floats, Recording
-from gazed.training.corpus import participant_of
 from gazed.training.paper.approaches import UPDATES_MS
-from gazed.training.saccades import (
-    Indices,
-    Mask,
-    merged_eyes,
-    millisecond_grid,
-    reference_saccades,
-    rising_times_ms,
-)
 from gazed.workers import run_jobs
 
 Reader = Callable[[Path], Recording]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gazed.config import PipelineSettings
 from gazed.errors import require_extra
+from gazed.settings import PipelineSettings
 from gazed.training.paper.dataset import Reader, Saccades, load_saccades
 from gazed.training.paper.scores import Result, Trial, hold_result
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazed.config import PipelineSettings
 from gazed.formats.recording import Floats
 from gazed.onnx_session import open_session
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
 from gazed.samples import RawSample
+from gazed.settings import PipelineSettings
 from gazed.training.paper.dataset import Reader, Saccades, join, saccades_of
 from gazed.training.paper.scores import Result, Trial
 from gazed.workers import run_jobs

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gazed import __version__
-from gazed.training.corpus import held_out_participants
+from gazed.analysis.corpus import held_out_participants
+from gazed.analysis.grid import Mask
 from gazed.training.paper.approaches import UPDATES_MS, Approach
 from gazed.training.paper.arrays import write_arrays
 from gazed.training.paper.dataset import Saccades
 from gazed.training.paper.fitting import fit, predict, relative_cost
 from gazed.training.paper.scores import Result, Trial, hold_result
 from gazed.training.paper.timing import timed_result
-from gazed.training.saccades import Mask
 from gazed.workers import run_jobs
 
 _TEST_SHARE = 0.2

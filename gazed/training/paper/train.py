@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from gazed import formats
+from gazed.analysis.corpus import find_recordings
 from gazed.errors import GazedError
 from gazed.formats.outputs import refuse_overwriting
-from gazed.training.corpus import find_recordings
 from gazed.training.paper.approaches import EPOCHS, UPDATES_MS, approach_named
 from gazed.training.paper.dataset import Reader, load_saccades
 from gazed.training.paper.fitting import fit

@@ -1,0 +1,6 @@
+from .client.client import Client as Client
+from .client.client import connect as connect
+from .errors import GazedError as GazedError
+from .formats import read as read
+
+__version__: str

@@ -1,0 +1,1 @@
+"""After the session: the time grid, offline events, trials and scores."""

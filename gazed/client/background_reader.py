@@ -1,0 +1,72 @@
+"""A client's one thread, which wakes five times a second for some microseconds."""
+
+import atexit
+import logging
+import threading
+from time import perf_counter, sleep
+
+from gazed.client.clock import RemoteClock
+from gazed.client.control import ControlClient
+from gazed.client.feed import Feed
+from gazed.errors import GazedError
+
+_ROUND_S = 0.2
+_MOST_REFRESHES = 50
+
+log = logging.getLogger("gazed")
+
+
+class BackgroundReader:
+    """Keeps the sockets empty while the script is busy elsewhere, so that its next read is quick.
+
+    It also logs notices, follows a remote clock and, once `dismissed`, closes everything.
+    """
+
+    def __init__(self, feed: Feed, control: ControlClient, clock: RemoteClock | None) -> None:
+        self.dismissed = False
+        self._feed, self._control, self._clock = feed, control, clock
+        self._wake = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="gazed client", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+        atexit.register(self.close)  # a script's last messages are sent even if it never closes
+
+    def dismiss(self) -> None:
+        """Takes no lock, so the garbage collector may call it."""
+        self.dismissed = True
+
+    def close(self) -> None:
+        self.dismissed = True
+        self._wake.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._wake.wait(_ROUND_S) and not self.dismissed:
+            self._tidy()
+        if unsent := self._control.close():
+            log.warning("gazed: the daemon is gone, and %d messages never reached it", unsent)
+        if self._clock:
+            self._clock.close()
+        with self._feed.lock:
+            self._feed.close()
+        atexit.unregister(self.close)
+
+    def _tidy(self) -> None:
+        feed = self._feed
+        if perf_counter() - feed.refreshed_s > _ROUND_S / 2:
+            try:
+                for _ in range(_MOST_REFRESHES):
+                    with feed.lock:
+                        if not feed.refresh():
+                            break
+                    sleep(0.001)  # lets the script in
+            except GazedError as error:
+                log.error("gazed: %s", error)
+        while feed.unlogged:
+            notice = feed.unlogged.popleft()
+            level = logging.ERROR if notice.level == "error" else logging.WARNING
+            log.log(level, "gazed %s: %s", notice.origin, notice.text)
+        if self._clock:
+            self._clock.measure()
+            feed.clock_offset_s = self._clock.offset_s

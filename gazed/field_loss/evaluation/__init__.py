@@ -1,0 +1,1 @@
+"""Training a model, validating it on unseen people, and showing the results."""

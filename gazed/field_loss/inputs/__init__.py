@@ -1,0 +1,1 @@
+"""Labelled trials, from recordings, tables of fixations or simulated observers."""

@@ -1,0 +1,1 @@
+"""The classifiers, what they see, and the file that stores one."""

@@ -1,0 +1,1 @@
+"""Writing recordings for other tools."""

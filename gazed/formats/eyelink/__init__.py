@@ -1,0 +1,1 @@
+"""SR Research's EDF and ASC files."""
