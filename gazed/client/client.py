@@ -204,7 +204,7 @@ class Client:
 
     def move_pointer(self, x_px: float, y_px: float) -> None:
         """Give the mouse source the pointer's position, in tracker pixels. Other sources ignore it."""
-        if self._feed.status and self._feed.status.source == "mouse":
+        if self._feed.status and self._feed.status.traits.follows_pointer:
             self.send("pointer", x_px, y_px)
 
     @property

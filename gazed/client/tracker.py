@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from gazed.errors import GazedError
 from gazed.wire.calibration_display import CalibrationDisplay
 from gazed.wire.edf_names import path_in_data_folder, tracker_file_name
+from gazed.wire.tracker_codes import TRIAL_ERROR, TRIAL_OK
 
 if TYPE_CHECKING:
     from gazed.client.client import Client
 
-TRIAL_OK, TRIAL_ERROR = 0, -1
 
 _QUICK_S = 15.0  # outlasts an attempt to reconnect, during which the daemon cannot answer
 _TRANSFER_S = 1800.0
@@ -119,6 +119,6 @@ class TrackerProxy:
             raise GazedError("calibration needs a window: call tracker.openGraphicsEx(display) first")
 
     def _call(self, name: str, *args: Any, timeout_s: float = _QUICK_S, without_tracker: Any = None) -> Any:
-        if self._client.status.source != "eyelink":
+        if not self._client.status.traits.has_tracker_calls:
             return without_tracker
         return self._client.call(name, *args, timeout_s=timeout_s, callbacks=self._display)

@@ -10,9 +10,8 @@ from gazed.client.client import Client
 from gazed.latency.histogram import Histogram
 from gazed.latency.monitor import broken_budgets
 from gazed.messages import Landing, Onset, Prediction, Sample
-from gazed.service.publisher import BACKLOG
 from gazed.settings import BudgetSettings
-from gazed.wire.protocol import AnyMessage, Latency, StageLatency, Status
+from gazed.wire.protocol import BACKLOG, AnyMessage, Latency, StageLatency, Status
 
 
 class Percentiles(msgspec.Struct):

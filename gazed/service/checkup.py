@@ -53,6 +53,9 @@ class _Bystander:
         if error:
             self.errors.append(text)
 
+    def publish(self, message: object) -> None:
+        """The check-up has no clients to tell."""
+
     def count_dropped(self, samples: int) -> None:
         self.dropped += samples
 

@@ -27,7 +27,7 @@ from gazed.service.publisher import Publisher
 from gazed.service.sidecar_link import Batch
 from gazed.service.sidecars import Sidecars
 from gazed.sources.base import Arrival, Caller, Source
-from gazed.wire.protocol import DaemonReport, Frame, Marker, Notice, Participant, Status
+from gazed.wire.protocol import AnyMessage, DaemonReport, Frame, Marker, Notice, Participant, Status
 
 _READ_S = 0.004  # the longest that a call waits while no samples come
 # To wake and to rehearse a prediction, just before a sample is due. It takes longer after a long sleep.
@@ -155,6 +155,9 @@ class Daemon:
     def notify(self, text: str, *, error: bool = False, origin: str | None = None) -> None:
         self._announcer.notice(Notice("error" if error else "warning", origin or self._source.name, text))
 
+    def publish(self, message: AnyMessage) -> None:
+        self._announcer.publish(message)
+
     def count_dropped(self, samples: int) -> None:
         self._samples_dropped += samples
 
@@ -244,6 +247,7 @@ class Daemon:
                 config.network.control_port,
                 os.getpid(),
                 self._events_sent,
+                source.traits,
             )
         )
 

@@ -7,9 +7,9 @@ import msgspec
 import zmq
 
 from gazed.messages import Message
+from gazed.wire.protocol import BACKLOG
 from gazed.wire.sockets import readable
 
-BACKLOG = 20_000  # messages kept for each subscriber that is behind; newer ones are dropped for it alone
 _EVERYTHING = b"\x01"  # a subscription with an empty topic
 
 

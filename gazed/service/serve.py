@@ -21,11 +21,12 @@ from gazed.service.control_server import SOCKET_OPTIONS
 from gazed.service.launch import ready_line
 from gazed.service.logs import Log
 from gazed.service.priority import raise_priority
-from gazed.service.publisher import BACKLOG, Publisher
+from gazed.service.publisher import Publisher
 from gazed.service.sidecars import Sidecars
 from gazed.service.source_choice import SourceChoice
 from gazed.settings import NetworkSettings
 from gazed.wire.keys import Gatekeeper, is_loopback
+from gazed.wire.protocol import BACKLOG
 from gazed.wire.sockets import bind, open_socket
 
 _LAST_WORDS_MS = 1000  # how long the last messages may take to leave

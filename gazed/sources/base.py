@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from gazed.errors import GazedError
 from gazed.geometry import Screen
 from gazed.samples import RawSample
+from gazed.wire.protocol import AnyMessage, SourceTraits
 
 # A sample, and the perf_counter() time at which it became available to read.
 Arrival = tuple[RawSample, float]
@@ -20,6 +21,9 @@ class Host(Protocol):
 
     def notify(self, text: str, *, error: bool = False) -> None:
         """Publish and log a `Notice`; an error also shows in `gazed status`."""
+
+    def publish(self, message: AnyMessage) -> None:
+        """Send a message of the source's own to the clients and the session file."""
 
     def count_dropped(self, samples: int) -> None:
         """Tell the latency monitor of samples that never arrived."""
@@ -40,7 +44,7 @@ class Source(ABC):
     screen: Screen
     rate_hz: float
     delay_ms: float = 0.0  # from the eye to the sample being available
-    is_live: bool = False  # a participant's own gaze, which is recorded by default
+    traits: SourceTraits = SourceTraits()
     finished: bool = False
 
     def open(self, host: Host) -> None:  # noqa: B027 (optional)

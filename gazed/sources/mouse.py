@@ -13,6 +13,7 @@ from gazed.samples import RawSample
 from gazed.sources.base import Caller
 from gazed.sources.replay import PacedSource
 from gazed.sources.saccade_shape import WOBBLE_MS, SaccadeShape
+from gazed.wire.protocol import SourceTraits
 
 _JUMP_DEG = 1.0
 _PURSUIT_DEG_PER_MS = 0.008  # well below the speed of any saccade
@@ -22,6 +23,8 @@ _PUPIL = 1000.0
 
 class MouseSource(PacedSource):
     """Glides after a pointer that is near, and makes a saccade to one that is not."""
+
+    traits = SourceTraits(follows_pointer=True, description="a computer mouse")
 
     def __init__(self, screen: Screen | None) -> None:
         self._pointer = 0j  # x + iy, in degrees

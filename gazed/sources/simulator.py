@@ -11,6 +11,7 @@ from gazed.geometry import NOMINAL_SCREEN, Screen
 from gazed.samples import RawSample
 from gazed.sources.replay import PacedSource
 from gazed.sources.saccade_shape import WOBBLE_MS, SaccadeShape
+from gazed.wire.protocol import SourceTraits
 
 _FIELD_DEG = (14.0, 9.0)  # half the width and height of what is looked at
 _LOST = complex(math.nan, math.nan)
@@ -127,6 +128,8 @@ class _Movements:
 
 
 class SimulatorSource(PacedSource):
+    traits = SourceTraits(description="a simulated observer")
+
     def __init__(
         self,
         screen: Screen | None = None,

@@ -26,7 +26,7 @@ class GazeWindow:
         self.win = win
         self.gaze = gaze
         status = gaze.status
-        self._live = status.source == "eyelink"
+        self._live = status.traits.is_live
         self.viewport = _viewport(win, status.screen, self._live)
         self._lag_s = status.display_lag_ms / 1000
         self.clock = FrameClock(win.monitorFramePeriod)
@@ -38,7 +38,7 @@ class GazeWindow:
         self._cursor = gaze.listen()
         self._drawn: tuple[Gaze, float] | None = None  # what placed the coming frame, and when it was read
         self._last_frame_followed_gaze = False
-        self._mouse = event.Mouse(win=win) if status.source == "mouse" else None
+        self._mouse = event.Mouse(win=win) if status.traits.follows_pointer else None
         win.callOnFlip(self._after_flip)
 
     def spot(self, mode: Mode | None = None) -> "Gaze":
@@ -124,7 +124,7 @@ def open_window(gaze: "Client", **options: Any) -> visual.Window:
 
     `options` go to `psychopy.visual.Window`.
     """
-    screen, live = gaze.screen, gaze.status.source == "eyelink"
+    screen, live = gaze.screen, gaze.status.traits.is_live
     scale = 1.0 if live else min(_DESK_WIDTH_PIX / screen.width_px, 1.0)
     size = round(screen.width_px * scale), round(screen.height_px * scale)
     monitor = _monitor(screen, size)

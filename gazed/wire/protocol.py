@@ -8,6 +8,22 @@ from gazed.geometry import Screen
 from gazed.messages import GazeMessage, Message
 
 
+class SourceTraits(msgspec.Struct, frozen=True):
+    """What a source is and can do. Code asks this, and never compares the source's name.
+
+    Attributes:
+        is_live: It gives a participant's own gaze on the real screen, which is recorded by default.
+        has_tracker_calls: It serves the calls of `Client.tracker`, such as calibration and recording.
+        follows_pointer: It turns the script's mouse pointer into gaze.
+        description: How a methods section names it, such as "an EyeLink tracker"; empty for a file.
+    """
+
+    is_live: bool = False
+    has_tracker_calls: bool = False
+    follows_pointer: bool = False
+    description: str = ""
+
+
 class Status(Message, tag="status"):
     """The daemon's heartbeat, and any change of its state."""
 
@@ -22,6 +38,7 @@ class Status(Message, tag="status"):
     control_port: int
     pid: int
     events_sent: int = 0  # onsets, predictions, landings and blinks so far, to tell whether any were missed
+    traits: SourceTraits = SourceTraits()
 
 
 class Notice(Message, tag="notice"):
@@ -132,6 +149,7 @@ def topic(kind: type[Message]) -> bytes:
     return encoded[: encoded.index(tag := kind.kind.encode()) + len(tag)]
 
 
+BACKLOG = 20_000  # messages kept for each subscriber that is behind; newer ones are dropped for it alone
 MAX_REQUEST_BYTES = 1 << 20
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from gazed.client.tracker import TRIAL_ERROR, TRIAL_OK
 from gazed.errors import GazedError
 from gazed.geometry import Screen
 from gazed.sources.base import Caller, Host
@@ -17,6 +16,7 @@ from gazed.sources.eyelink.forwarding_display import ESC_KEY
 from gazed.sources.eyelink.link import Link
 from gazed.sources.eyelink.tracker_text import checked_command, pixel_bounds
 from gazed.wire.edf_names import tracker_file_name
+from gazed.wire.tracker_codes import TRIAL_ERROR, TRIAL_OK
 
 _HEARTBEAT_S = 0.25
 

@@ -15,13 +15,14 @@ from gazed.sources.eyelink.link import Link
 from gazed.sources.eyelink.script_calls import ARGUMENTS, ScriptCalls
 from gazed.sources.eyelink.settings import TrackerSettings
 from gazed.sources.eyelink.tracker_text import edf_message
+from gazed.wire.protocol import SourceTraits
 
 
 class EyeLinkSource(Source):
     """Idle until a script starts recording."""
 
     name = "eyelink"
-    is_live = True
+    traits = SourceTraits(is_live=True, has_tracker_calls=True, description="an EyeLink tracker")
 
     def __init__(self, settings: TrackerSettings, screen: Screen | None, folder: Path) -> None:
         if screen is None:
