@@ -1,4 +1,5 @@
 import os
+import runpy
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,9 @@ def loopback_only():
     if WHY_NOT_ISOLATED:
         skip_for_lack_of(WHY_NOT_ISOLATED)
     assert has_only_loopback()
+
+
+@pytest.fixture(scope="session")
+def scorer(shared):
+    """The independent scorer's functions, by name."""
+    return runpy.run_path(str(shared / "tools" / "score.py"))

@@ -1,13 +1,5 @@
-import runpy
-
 import pytest
 from made_saccades import write_recording
-
-
-@pytest.fixture(scope="session")
-def scorer(shared):
-    """The independent scorer's functions, by name."""
-    return runpy.run_path(str(shared / "tools" / "score.py"))
 
 
 @pytest.fixture(scope="session")
