@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gazed.formats.validations import Validation, validations_in
 from gazed.geometry import Screen
 from gazed.samples import RawSample
 
@@ -22,12 +23,23 @@ class RecordingWarning(UserWarning):
 
 
 def warn(text: str) -> None:
+    """Issue a `RecordingWarning`.
+
+    Args:
+        text: What was left out or assumed, naming the file.
+    """
     warnings.warn(text, RecordingWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
 class Eye:
-    """NaN where the eye was lost or not tracked."""
+    """One eye's samples, with NaN where the eye was lost or not tracked.
+
+    Attributes:
+        x_deg: Gaze to the right of the screen's centre.
+        y_deg: Gaze above the screen's centre.
+        pupil: Pupil size, in the tracker's own unit.
+    """
 
     x_deg: Floats
     y_deg: Floats
@@ -36,15 +48,33 @@ class Eye:
 
 @dataclass(frozen=True)
 class Recording:
+    """Gaze in degrees, with the messages that were logged beside it. `gazed.read` returns one.
+
+    Attributes:
+        path: The file that it came from.
+        t_ms: Tracker time of each sample.
+        eyes: By "L" and "R". A lone eye of unknown side counts as "L".
+        flags: For each sample, the flags of `gazed.samples`. `RESTART` marks the first of each block.
+        rate_hz: The sampling rate.
+        screen: What converts between degrees and pixels, if that is known.
+        messages: Tracker time and text of each message.
+    """
+
     path: Path
     t_ms: Floats
-    eyes: dict[str, Eye]  # "L", "R" or both; a lone eye of unknown side counts as "L"
-    flags: NDArray[np.uint8]  # see gazed.samples; RESTART marks the first sample of each block
+    eyes: dict[str, Eye]
+    flags: NDArray[np.uint8]
     rate_hz: float
     screen: Screen | None = None
-    messages: list[tuple[float, str]] = field(default_factory=list)  # tracker time and text
+    messages: list[tuple[float, str]] = field(default_factory=list)
+
+    @property
+    def validations(self) -> list[Validation]:
+        """The accuracy of each calibration that was validated, for each eye, in file order."""
+        return validations_in(self.messages)
 
     def samples(self) -> Iterator[RawSample]:
+        """Each sample in turn, as the pipeline takes it."""
         for start in range(0, len(self.t_ms), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             columns = [self.t_ms[rows].tolist()]
