@@ -1,0 +1,1 @@
+"""Gaze from another make of tracker, through its Lab Streaming Layer app."""
