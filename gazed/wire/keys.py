@@ -2,15 +2,25 @@
 
 import ipaddress
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
 import zmq
+from zmq.utils import z85
 
 from gazed.errors import GazedError
+from gazed.wire.sockets import open_socket
+
+_ZAP_ENDPOINT = "inproc://zeromq.zap.01"
 
 
 def is_loopback(host: str) -> bool:
+    """Whether only this PC can reach an address.
+
+    Args:
+        host: An IP address or a name.
+    """
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -18,7 +28,11 @@ def is_loopback(host: str) -> bool:
 
 
 def make_keys(folder: Path) -> None:
-    """Write a key pair for the daemon and one for its clients, readable by their owner alone."""
+    """Write a key pair for the daemon and one for its clients, readable by their owner alone.
+
+    Args:
+        folder: Where to put them. Keys that are already there are never replaced.
+    """
     from zmq.auth import create_certificates
 
     if any(folder.glob("server.key*")) or any(folder.glob("client.key*")):
@@ -33,7 +47,11 @@ def make_keys(folder: Path) -> None:
 
 
 def client_options(folder: str | Path | None) -> dict[int, bytes]:
-    """Socket options with which a client is let in."""
+    """Socket options with which a client is let in.
+
+    Args:
+        folder: Holds `server.key` and `client.key_secret`; None for a daemon without keys.
+    """
     if folder is None:
         return {}
     public, secret = _load(folder, "client.key_secret")
@@ -42,22 +60,40 @@ def client_options(folder: str | Path | None) -> dict[int, bytes]:
 
 
 class Gatekeeper:
-    """Lets in only the holders of the client key. Its thread sleeps except while somebody connects."""
+    """Lets in only the holders of the client key. Its thread sleeps except while somebody connects.
+
+    ZeroMQ asks it about each connection, by the protocol of rfc.zeromq.org/spec/27. pyzmq's own
+    authenticator needs an asyncio loop of a kind that Windows does not make by default.
+
+    Args:
+        context: The context of the sockets to guard.
+        folder: The keys, as `make_keys` wrote them.
+
+    Attributes:
+        options: What to set on each of those sockets.
+    """
 
     def __init__(self, context: zmq.Context, folder: str | Path) -> None:
-        from zmq.auth.thread import ThreadAuthenticator
-
         self.options = {zmq.CURVE_SERVER: 1, zmq.CURVE_SECRETKEY: _load(folder, "server.key_secret")[1]}
-        self._client_key, _ = _load(folder, "client.key")
-        self._authenticator = ThreadAuthenticator(context)
-        self._authenticator.start()
-        self._authenticator.configure_curve_callback(credentials_provider=self)
-
-    def callback(self, domain: str, key: bytes) -> bool:
-        return key == self._client_key
+        self._client_key = z85.decode(_load(folder, "client.key")[0])
+        # The context closes this last. Until then nobody gets in unasked, even if the thread has ended.
+        self._questions = open_socket(context, zmq.REP)
+        self._questions.bind(_ZAP_ENDPOINT)
+        self._stop = open_socket(context, zmq.REQ)
+        self._stop.connect(_ZAP_ENDPOINT)
+        self._thread = threading.Thread(target=self._answer, name="key check", daemon=True)
+        self._thread.start()
 
     def close(self) -> None:
-        self._authenticator.stop()
+        """End the thread."""
+        self._stop.send(b"")
+        self._thread.join()
+
+    def _answer(self) -> None:
+        while (question := self._questions.recv_multipart()) != [b""]:
+            version, request_id, _domain, _address, _identity, *credentials = question
+            status = b"200" if credentials == [b"CURVE", self._client_key] else b"400"
+            self._questions.send_multipart([version, request_id, status, b"", b"", b""])
 
 
 def _load(folder: str | Path, name: str) -> tuple[bytes, Any]:
