@@ -18,6 +18,7 @@ from gazed.settings import (
     Section,
 )
 from gazed.sources.eyelink.settings import TrackerSettings
+from gazed.sources.lsl.settings import LslOutletSettings, LslSettings
 
 __all__ = ["DEFAULT_PORT", "Config", "load_config"]
 
@@ -29,6 +30,8 @@ class Config(Section, frozen=True):
     pipeline: PipelineSettings = field(default_factory=PipelineSettings)
     network: NetworkSettings = field(default_factory=NetworkSettings)
     tracker: TrackerSettings = field(default_factory=TrackerSettings)
+    lsl: LslSettings = field(default_factory=LslSettings)
+    lsl_outlet: LslOutletSettings = field(default_factory=LslOutletSettings)
     budget: BudgetSettings = field(default_factory=BudgetSettings)
     recording: RecordingSettings = field(default_factory=RecordingSettings)
     field_loss: FieldLossSettings = field(default_factory=FieldLossSettings)

@@ -25,6 +25,7 @@ def loopback_only():
     if WHY_NOT_ISOLATED:
         skip_for_lack_of(WHY_NOT_ISOLATED)
     assert has_only_loopback()
+    os.environ["GAZED_LOOPBACK_ONLY"] = "1"  # without it, the fake refuses to load the real pylink
 
 
 @pytest.fixture(scope="session")
