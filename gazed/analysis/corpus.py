@@ -15,7 +15,11 @@ _PARTICIPANT = re.compile(r".+?(?=__)|sub-[^\W_]+")  # our own naming, or that o
 
 
 def find_recordings(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and the recordings anywhere under the folders named, each once, in a fixed order."""
+    """The files named, and the recordings anywhere under the folders named, each once, in a fixed order.
+
+    Args:
+        paths: Files and folders.
+    """
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
@@ -28,13 +32,21 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
 
 
 def participant_of(path: Path) -> str:
-    """The name up to `__`, or BIDS's `sub-ID`. Equal ids in different folders count as one person."""
+    """The name up to `__`, or BIDS's `sub-ID`. Equal ids in different folders count as one person.
+
+    Args:
+        path: A recording.
+    """
     named = _PARTICIPANT.match(path.name)
     return named[0] if named else stem(path)
 
 
 def naming_warning(paths: list[Path]) -> str | None:
-    """What to tell a user whose file names do not say who was recorded."""
+    """What to tell a user whose file names do not say who was recorded.
+
+    Args:
+        paths: The recordings.
+    """
     unnamed = [path for path in paths if not _PARTICIPANT.match(path.name)]
     if not unnamed or len(paths) == 1:
         return None
@@ -45,12 +57,23 @@ def naming_warning(paths: list[Path]) -> str | None:
 
 
 def count_aside(total: int, share: float) -> int:
-    """Leaves at least one on each side."""
+    """How many to set aside, leaving at least one on each side.
+
+    Args:
+        total: How many there are.
+        share: The share wanted.
+    """
     return min(max(round(share * total), 1), total - 1)
 
 
 def held_out_participants(participants: Iterable[str], share: float, seed: int) -> set[str]:
-    """A random `share` of the participants."""
+    """Draw participants to set aside.
+
+    Args:
+        participants: Everyone, with repeats or without.
+        share: The share to draw.
+        seed: Fixes the draw.
+    """
     everyone = sorted(set(participants))
     if len(everyone) < 2:
         raise GazedError(
@@ -61,7 +84,13 @@ def held_out_participants(participants: Iterable[str], share: float, seed: int) 
 
 
 def split_by_participant(paths: list[Path], share: float, seed: int) -> tuple[list[Path], list[Path]]:
-    """The recordings to train on, and those of the `share` of participants set aside."""
+    """The recordings to train on, and those of the participants set aside.
+
+    Args:
+        paths: The recordings.
+        share: The share of participants to set aside.
+        seed: Fixes the draw.
+    """
     aside = held_out_participants(map(participant_of, paths), share, seed)
     return (
         [path for path in paths if participant_of(path) not in aside],

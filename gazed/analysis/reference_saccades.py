@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from gazed.analysis.grid import (
-    BLINK_MARGIN_MS,
-    Indices,
-    runs,
-    smoothed_speed,
-    widen,
-)
+from gazed.analysis.grid import BLINK_MARGIN_MS, Indices, runs, smoothed_speed, widen
 from gazed.formats.recording import Floats
 
 SACCADE_SPEED_DEG_S = 30
@@ -19,7 +13,11 @@ _LEAST_EARLY_SHARE_OF_PEAK = 0.15  # a slower first quarter suggests pursuit
 
 
 def reference_saccades(xy: Floats) -> Indices:
-    """A row of onset and landing, as indices into the millisecond grid, for each saccade clear of blinks."""
+    """A row of onset and landing, as rows of the grid, for each saccade that is clear of blinks.
+
+    Args:
+        xy: Gaze on the millisecond grid.
+    """
     speed = smoothed_speed(xy)
     unreliable = widen(np.isnan(xy[:, 0]), BLINK_MARGIN_MS)
 

@@ -1,67 +1,82 @@
-"""A recording on one rising clock, with its reference saccades."""
+"""A recording on one rising clock and on the grid: what every analysis starts from."""
 
-from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from gazed.analysis.grid import (
     BLINK_MARGIN_MS,
+    LONGEST_BRIDGED_GAP_MS,
     Indices,
-    millisecond_grid,
+    Mask,
+    merged_eyes,
+    on_grid,
     rising_times_ms,
     runs,
     smoothed_speed,
     widen,
 )
+from gazed.analysis.messages import dated_messages
 from gazed.analysis.reference_saccades import SACCADE_SPEED_DEG_S, reference_saccades
-from gazed.formats.recording import Eye, Floats, Recording
-from gazed.samples import RESTART
+from gazed.analysis.trials import blocks
+from gazed.formats.recording import Floats, Recording
 
-_LONGEST_KEPT_GAP_MS = 300
-_CLOCK_RESET_MS = 1000  # messages may be a little out of order without one
+UPDATES_MS = np.arange(10, 40, 5)  # the paper scores a prediction after this much of a saccade
+_BRIDGED_PERIODS = 1.9  # a slow tracker's samples are joined up, as long as none is missing
 _SHORTEST_MOVEMENT_MS = 6
 
 
 class Timeline:
-    """Has samples, which `rows` index, and a grid of milliseconds in which long pauses are closed up."""
+    """A recording's samples, and the same gaze on a grid of milliseconds in which long pauses are closed up.
 
-    def __init__(self, recording: Recording, gaze_deg: Floats) -> None:
+    Args:
+        recording: The samples.
+        gaze_deg: A row of x and y for each sample, in place of the recording's merged eyes.
+
+    Attributes:
+        t_ms: Each sample's time. Where the tracker's clock went back, it goes on rising.
+        gaze_deg: Each sample's x and y.
+        period_ms: The nominal time between samples.
+        blocks: The first and last sample of each block of recording.
+        messages: Time and text, in order of time; None if a clock reset leaves their times in doubt.
+        grid_ms: The time of each row of the grid.
+        grid_deg: Gaze at each row of the grid, NaN where it was lost or nothing was recorded.
+        grid_pupil: The pupil's size there.
+        newest_row: The newest sample at each row of the grid.
+    """
+
+    def __init__(self, recording: Recording, gaze_deg: Floats | None = None) -> None:
+        values = merged_eyes(recording)
+        if gaze_deg is not None:
+            values[:, :2] = gaze_deg
         self.t_ms = rising_times_ms(recording)
-        self.gaze_deg = gaze_deg
+        self.gaze_deg = values[:, :2]
         self.period_ms = 1000 / recording.rate_hz
-        self.block_rows = np.union1d([0], np.flatnonzero(recording.flags & RESTART)).astype(np.intp)
-        self.messages = _on_rising_clock(recording, self.t_ms)
+        self.blocks = blocks(recording)
+        self.messages = dated_messages(recording)
+        bridged_ms = max(LONGEST_BRIDGED_GAP_MS, _BRIDGED_PERIODS * self.period_ms)
+        self.grid_ms, gridded, self.newest_row = on_grid(recording, values, bridged_ms)
+        self.grid_deg, self.grid_pupil = gridded[:, :2], gridded[:, 2]
 
-        steps_ms = np.diff(self.t_ms, prepend=self.t_ms[0])
-        closed_ms = self.t_ms - np.cumsum(np.floor(np.maximum(steps_ms - _LONGEST_KEPT_GAP_MS, 0)))
-        eye = Eye(gaze_deg[:, 0], gaze_deg[:, 1], np.zeros(len(closed_ms)))
-        grid_ms, self.grid_deg, _ = millisecond_grid(replace(recording, t_ms=closed_ms, eyes={"L": eye}))
-        self.newest_row = closed_ms.searchsorted(grid_ms, "right") - 1
-        self.grid_ms = grid_ms + (self.t_ms - closed_ms)[self.newest_row]
-        self.saccades = reference_saccades(self.grid_deg)
+    @cached_property
+    def saccades(self) -> Indices:
+        """The grid rows of onset and landing of each reference saccade; none if samples are too far apart."""
+        too_slow = self.period_ms > LONGEST_BRIDGED_GAP_MS
+        return np.empty((0, 2), np.intp) if too_slow else reference_saccades(self.grid_deg)
 
-        self.near_loss = widen(np.isnan(self.grid_deg[:, 0]), BLINK_MARGIN_MS)
-        self.moving = np.zeros(len(grid_ms), bool)
-        fast = smoothed_speed(self.grid_deg) > SACCADE_SPEED_DEG_S
-        for start, stop in runs(fast).tolist():
-            self.moving[start:stop] = stop - start >= _SHORTEST_MOVEMENT_MS
+    @cached_property
+    def near_loss(self) -> Mask:
+        """For each row of the grid, whether lost gaze or an end of the recording is close."""
+        return widen(np.isnan(self.grid_deg[:, 0]), BLINK_MARGIN_MS)
 
-    @property
-    def blocks(self) -> Indices:
-        """The first and last row of each."""
-        return np.column_stack([self.block_rows, np.append(self.block_rows[1:], len(self.t_ms)) - 1])
+    @cached_property
+    def moving(self) -> Mask:
+        """For each row of the grid, whether the eye is moving at a saccade's speed."""
+        moving = np.zeros(len(self.grid_ms), bool)
+        for start, stop in runs(smoothed_speed(self.grid_deg) > SACCADE_SPEED_DEG_S).tolist():
+            moving[start:stop] = stop - start >= _SHORTEST_MOVEMENT_MS
+        return moving
 
-
-def _on_rising_clock(recording: Recording, rising_ms: Floats) -> list[tuple[float, str]] | None:
-    """None where the tracker's clock went back and the messages do not show on which side they belong."""
-    resets = np.flatnonzero(np.diff(recording.t_ms) < 0) + 1
-    if not len(resets) or not recording.messages:
-        return recording.messages
-    times_ms = np.array([t_ms for t_ms, _ in recording.messages])
-    epochs = np.cumsum(np.diff(times_ms, prepend=times_ms[0]) < -_CLOCK_RESET_MS)
-    if epochs[-1] != len(resets):
-        return None
-    shifts_ms = np.append(0, rising_ms[resets] - recording.t_ms[resets])
-    return list(
-        zip((times_ms + shifts_ms[epochs]).tolist(), (text for _, text in recording.messages), strict=True)
-    )
+    def rows_at_updates(self) -> Indices:
+        """The newest sample after each of UPDATES_MS: a row for each reference saccade."""
+        return self.newest_row[self.saccades[:, :1] + UPDATES_MS - 1]

@@ -10,7 +10,7 @@ import numpy as np
 from gazed.analysis.predictions import STORED_COLUMNS, Predictions, fresh_predictions, stored_predictions
 from gazed.analysis.scoring import Accuracy, measure_accuracy, shown_errors_deg
 from gazed.analysis.timeline import Timeline
-from gazed.analysis.trials import dated_messages, marked_spans
+from gazed.analysis.trials import marked_spans
 from gazed.config import Config
 from gazed.formats.recording import Floats, Recording, RecordingWarning
 from gazed.formats.session.layout import Header
@@ -63,7 +63,7 @@ class Findings:
                 "The tracker's clock went back, and the messages cannot be placed on either side of that: "
                 "trials and display changes are left out."
             )
-        messages = dated_messages(timeline.messages or [])
+        messages = timeline.messages or []
         self.changes: list[DisplayChange] = find_changes(timeline, messages, self.lag_ms)
         spans = marked_spans(messages, timeline.t_ms[-1] + timeline.period_ms)
         self.has_marked_trials = bool(spans)

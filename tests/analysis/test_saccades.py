@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from made_saccades import gaze_with_saccades
 
-from gazed.analysis.grid import millisecond_grid, runs, widen
+from gazed.analysis.grid import merged_eyes, millisecond_grid, runs, widen
 from gazed.analysis.reference_saccades import reference_saccades
 from gazed.formats import Eye, Recording, read
+from gazed.pipeline.eyes import EyeMerger
 
 
 def recording_of(t_ms, **eyes):
@@ -48,7 +49,7 @@ def test_eyes_are_averaged_and_losing_one_is_no_saccade():
     left, right = np.full((600, 2), -3.0), np.full((600, 2), 5.0)
     right[300:] = np.nan
     _, xy, _ = millisecond_grid(recording_of(np.arange(600) * 4, L=left, R=right))
-    assert xy[[0, -1], 0].tolist() == [1, -3]
+    assert xy[[0, -1], 0].tolist() == [1, 1]
     assert not len(reference_saccades(xy))
 
 
@@ -67,3 +68,27 @@ def test_short_still_or_lost_recordings_have_no_saccades(samples, value):
 
 def test_widening_includes_both_ends():
     assert runs(widen(np.arange(20) == 10, 2)).tolist() == [[0, 2], [8, 13], [18, 20]]
+
+
+def test_the_grid_follows_the_samples_and_not_the_span():
+    xy, _ = gaze_with_saccades(10, seed=0)
+    t_ms = np.arange(len(xy), dtype=float)
+    t_ms[1100:] += 7 * 86_400_000
+    grid_ms, on_grid, _ = millisecond_grid(recording_of(t_ms, L=xy))
+    assert len(grid_ms) < len(xy) + 300
+    np.testing.assert_array_equal(grid_ms[np.isfinite(on_grid[:, 0])], t_ms)
+    assert len(reference_saccades(on_grid)) == 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_eyes_are_merged_as_the_pipeline_merges_them(seed):
+    rng = np.random.default_rng(seed)
+    left = gaze_with_saccades(40, seed)[0]
+    right = left + np.array([1, -0.5]) + rng.normal(0, 0.01, left.shape)
+    for eye in (left, right):
+        for start in rng.integers(100, len(left), 6):
+            eye[start : start + rng.integers(1, 300)] = np.nan
+    recording = recording_of(np.arange(len(left)), L=left, R=right)
+    merger = EyeMerger()
+    live = np.array([merger.merge(sample, 1.0)[0] for sample in recording.samples()])
+    np.testing.assert_allclose(merged_eyes(recording)[:, :2], np.c_[live.real, live.imag], atol=0.01)
