@@ -9,7 +9,7 @@ from gazed.pipeline import features as layout
 from gazed.training import snippets
 from gazed.training.sequences import Sequences
 from gazed.training.snippets import LENGTH, ONSET
-from gazed.training.tape import EITHER, STILL, Tape
+from gazed.training.tape import BLINK, EITHER, STILL, Tape
 
 STEPS = 24
 _EARLIEST = layout.GAZE_LAGS_MS[-1]
@@ -61,6 +61,10 @@ class Batches:
         )
         cut = snippets.distorted(gaze_deg, log_pupil, label, is_blink, is_coarse, shuffled[..., None])
 
+        # A blink in which the pupil stays whole would teach the network to ignore the pupil.
+        real = real & ~(cut.made_up_pupil & is_blink)[..., 0]
+        label = torch.where(cut.made_up_pupil & (label == BLINK), EITHER, label)
+
         t_ms = cut.next_sample.gather(-1, self._step_times(count, length))
         settled = landing + self._integers(4, 14, count, length, 1)
         counts = torch.where(is_blink, t_ms < landing, t_ms - t_ms.diff(prepend=t_ms[..., :1]) < settled)
@@ -77,7 +81,7 @@ class Batches:
         shown_ms = torch.where(is_blink[..., None], ONSET - 3, frame_ms.clamp(max=LENGTH - 1))
         landed_deg = cut.true_deg.gather(-1, torch.where(is_blink, ONSET - 3, landing))[..., None]
         # Some sequences recall nothing, as when adaptation is off.
-        adapts = self._uniform(count, 1) < 0.9
+        adapts = self._uniform(count, 1) < 0.95
         return Batch(
             steps=steps,
             probes=probes,
@@ -131,7 +135,7 @@ class Batches:
         last = (torch.searchsorted(self._landings, start + detected_ms) - 1).clamp(min=0)
         rest_ms = (start + detected_ms - self._landings[last]).clamp(0, layout.LONGEST_REST_MS)
         # Without its past, a saccade looks like the first of a block.
-        has_past = self._uniform(*start.shape) < 0.8
+        has_past = self._uniform(*start.shape) < 0.9
         earlier = [
             torch.where(has_past, cut.place(self._origins_deg[last - back]), origin) for back in (0, 1)
         ]

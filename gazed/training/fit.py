@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import torch
 
 from gazed.training.batches import Batches
+from gazed.training.muon import Muon
 from gazed.training.network import MEMORY_SLOTS, Network
 from gazed.training.objective import loss
 
@@ -25,7 +26,7 @@ def fit(
     matrices = [p for p in network.parameters() if p.ndim == 2 and not any(p is edge for edge in edges)]
     others = [*edges, *(p for p in network.parameters() if p.ndim == 1)]
     optimisers = [
-        torch.optim.Muon(matrices, learning_rate, _WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, learning_rate, _WEIGHT_DECAY),
         torch.optim.AdamW(others, learning_rate, (0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True),
     ]
     warm_up = max(steps // 30, 1)
@@ -39,6 +40,7 @@ def fit(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
 
     torch.backends.cudnn.enabled = False  # its LSTM is several times slower on many short sequences
+    torch.set_flush_denormal(True)  # attention makes many, and a CPU is slow on them
     step = _as_cuda_graph(find_gradients) if network.slot_bias.is_cuda else find_gradients
     for done in track(range(steps)):
         step()

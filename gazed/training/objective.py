@@ -49,7 +49,7 @@ def loss(outputs: Tensor, batch: Batch) -> Tensor:
     )
     seen_weight = torch.where(batch.is_blink[..., None], _AFTERWARDS_WEIGHT, seen_weight) * batch.path_seen
     # Long look-aheads have far larger errors, which would drown those that displays need most.
-    path_weight = weight[..., None] * seen_weight * (25 / ahead_ms.clamp(min=25)) ** 3
+    path_weight = weight[..., None] * seen_weight * (25 / ahead_ms.clamp(min=25)) ** 5
 
     log_miss = landing_error.detach().log() - steps[..., layout.LOG_RADIUS]
     radius = torch.maximum(_RADIUS_QUANTILE * log_miss, (_RADIUS_QUANTILE - 1) * log_miss)
@@ -67,8 +67,8 @@ def loss(outputs: Tensor, batch: Batch) -> Tensor:
     blinks = surprise(probes[..., layout.BLINK_LOGIT], label == BLINK, label != EITHER)
     blinks = blinks + surprise(steps[..., layout.BLINK_LOGIT], batch.is_blink, batch.counts)
     return (
-        _mean(landing, weight * torch.where(scored, 1.0, 0.3))
-        + 3 * _mean(path_error, path_weight)
+        1.5 * _mean(landing, weight * torch.where(scored, 1.0, 0.3))
+        + 5 * _mean(path_error, path_weight)
         + _mean(radius, saccade)
         + 0.04 * _mean(timing, saccade)
         + 2 * detection

@@ -16,8 +16,8 @@ class Sequences:
     """
 
     def __init__(self, tape: Tape, device: torch.device) -> None:
-        starts = np.flatnonzero(np.diff(tape.eye, prepend=-1))
-        counts = np.diff(starts, append=len(tape.eye))
+        starts = np.flatnonzero(np.diff(tape.observer, prepend=-1))
+        counts = np.diff(starts, append=len(tape.observer))
         has_fine = np.maximum.reduceat(~tape.is_coarse, starts)
         amplitude_deg = np.abs(tape.gaze_deg[tape.landing] - tape.gaze_deg[tape.onset]) + 0.01
         self._device = device
@@ -26,7 +26,7 @@ class Sequences:
             for column in (
                 starts,
                 counts,
-                np.cumsum(np.where(has_fine, _FINE_RECORDING_WEIGHT, 1.0) * np.minimum(counts, 100)),
+                np.cumsum(np.where(has_fine, _FINE_RECORDING_WEIGHT, 1.0) * np.minimum(counts, 100) * tape.weight[starts]),
                 np.log(amplitude_deg),
                 tape.is_blink,
             )
@@ -42,7 +42,7 @@ class Sequences:
         start, size = self._starts[eye, None], self._counts[eye, None]
         rank = torch.arange(_LARGEST_POOL, device=self._device)
         pool = start + (rank + (uniform(1) * size).long()) % size
-        shuffled = uniform(1) < 0.55
+        shuffled = uniform(1) < 0.3
 
         # A task is one to three favoured amplitudes, each held tightly or loosely.
         centre = 0.3 + 2.5 * uniform(1, 3)

@@ -20,6 +20,7 @@ class Snippets:
     measured_deg: Tensor
     log_pupil: Tensor
     next_sample: Tensor  # the first millisecond, from this one on, at which the tracker gave a sample
+    made_up_pupil: Tensor  # the recording had none, so this one does not shrink in a blink
     flip: Tensor  # the transform from tape to snippet: a mirror, a turn and a shift
     turn: Tensor
     shift_deg: Tensor
@@ -53,7 +54,7 @@ def distorted(
         return torch.where(shuffled, uniform(movement), uniform(tracker))
 
     # Lids close downwards, and target jumps already go every way, with each way's own dynamics.
-    turns_freely = (uniform(tracker) < torch.where(is_coarse, 0.25, 0.3 + 0.4 * shuffled)) & ~is_blink
+    turns_freely = (uniform(tracker) < torch.where(is_coarse, 0.15, 0.2 + 0.5 * shuffled)) & ~is_blink
     turn = torch.exp(1j * (task_uniform() - 0.5) * torch.where(turns_freely, 2 * math.pi, 0.3))
     flip = task_uniform() < 0.5
     shift_deg = scatter(tracker) * between(0.3, 6, tracker)
@@ -86,11 +87,12 @@ def distorted(
     # Area or diameter, foreshortened as the eye turns, or not reported at all.
     foreshortening = (true_deg * scatter(movement)).real * between(0.0003, 0.006, tracker)
     flicker = torch.randn(sample, device=device) * between(0.0002, 0.015, tracker)
-    has_pupil = (uniform(tracker) < 0.75) & ((log_pupil[..., :1] != 0) | ~is_blink)
+    has_pupil = uniform(tracker) < 0.75
+    made_up_pupil = has_pupil & (log_pupil[..., :1] == 0)
     log_pupil = has_pupil * (log_pupil * between(0.45, 1.1, tracker) + foreshortening + flicker)
 
     kind = uniform(tracker)
-    period_ms = torch.where(kind < 0.14, 4, torch.where(kind < 0.24, 2, 1))
+    period_ms = torch.where(kind < torch.where(is_coarse, 0.25, 0.1), 4, torch.where((kind > 0.25) & (kind < 0.37), 2, 1))
     missed = uniform(sample) < 0.4 * uniform(tracker) * (kind > 0.8)
     arrived = ((t_ms + (4 * uniform(movement)).long()) % period_ms == 0) & ~missed
     previous = torch.where(arrived, t_ms, 0).cummax(-1).values
@@ -100,4 +102,4 @@ def distorted(
     def bridged(values: Tensor) -> Tensor:
         return values.gather(-1, previous) * (1 - share) + values.gather(-1, following) * share
 
-    return Snippets(true_deg, bridged(measured_deg), bridged(log_pupil), following, flip, turn, shift_deg)
+    return Snippets(true_deg, bridged(measured_deg), bridged(log_pupil), following, made_up_pupil, flip, turn, shift_deg)

@@ -1,7 +1,7 @@
 """Recordings laid end to end on a millisecond grid, with their movements model-labelled."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -46,12 +46,13 @@ class Tape:
     is_blink: NDArray[np.bool_]
     is_reference: NDArray[np.bool_]  # a saccade by the paper's rule
     is_coarse: NDArray[np.bool_]  # recorded below 500 Hz
-    eye: NDArray[np.int64]  # the same for one variant of one participant
+    observer: NDArray[np.int64]  # the same for one variant of one participant in one folder
+    weight: NDArray[np.float32]  # how often its folder is drawn, against the usual
 
 
 def join(tapes: Sequence[Tape]) -> Tape:
-    """One tape, on which the movements of each eye are adjacent."""
-    tapes = sorted((tape for tape in tapes if len(tape.onset)), key=lambda tape: tape.eye[0])
+    """One tape, on which the movements of each observer are adjacent."""
+    tapes = sorted((tape for tape in tapes if len(tape.onset)), key=lambda tape: tape.observer[0])
     columns = {
         field.name: np.concatenate([getattr(tape, field.name) for tape in tapes]) for field in fields(Tape)
     }
@@ -62,15 +63,17 @@ def join(tapes: Sequence[Tape]) -> Tape:
     return Tape(**columns)
 
 
-def make_tapes(read: Callable[[Path], Recording], variants: int, seed: int, path: Path) -> list[Tape]:
+def make_tapes(
+    read: Callable[[Path], Recording], variants: int, seed: int, weights: Mapping[str, float], path: Path
+) -> list[Tape]:
     """The recording itself, then variants that give its participant another speed, size and wobble."""
     recording = read(path)
-    return [make_tape(recording, variant, seed) for variant in range(variants)]
+    return [make_tape(recording, variant, seed, weights.get(path.parent.name, 1.0)) for variant in range(variants)]
 
 
-def make_tape(recording: Recording, variant: int, seed: int) -> Tape:
-    eye = zlib.crc32(f"{participant_of(recording.path)} {variant}".encode())
-    rng = np.random.default_rng([seed, eye])
+def make_tape(recording: Recording, variant: int, seed: int, weight: float = 1.0) -> Tape:
+    observer = zlib.crc32(f"{recording.path.parent.name} {participant_of(recording.path)} {variant}".encode())
+    rng = np.random.default_rng([seed, observer])
     pace, gain = np.exp(rng.normal(0, (0.07, 0.14))) if variant else (1.0, 1.0)
     gaze, pupil, seen = _resample(recording, pace)
     if variant and rng.random() < 0.7:
@@ -91,7 +94,8 @@ def make_tape(recording: Recording, variant: int, seed: int) -> Tape:
         is_blink > 0,
         is_reference > 0,
         np.full(len(onset), recording.rate_hz < 500),
-        np.full(len(onset), eye),
+        np.full(len(onset), observer),
+        np.full(len(onset), weight, np.float32),
     )
 
 
