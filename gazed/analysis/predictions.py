@@ -11,7 +11,7 @@ import numpy as np
 from gazed.analysis.grid import Indices, Mask, merged_eyes
 from gazed.formats.recording import Eye, Floats, Recording
 from gazed.formats.session.reader import Session
-from gazed.messages import Prediction, Sample
+from gazed.messages import Fallback, Prediction, Sample
 from gazed.pipeline.offline import Trace, trace, trace_messages
 from gazed.pipeline.pipeline import Pipeline
 from gazed.placement import FURTHEST_PURSUIT_MS
@@ -34,6 +34,7 @@ class Predictions:
     landing_deg: Floats
     covered: Mask  # false where the pipeline was not run
     model_sha256: str
+    fallbacks: list[Fallback]  # each change in whether prediction paid, in order; it pays until the first
 
     def take(self, rows: slice | Indices, traced: Trace) -> None:
         gaze_deg = self.gaze_deg[rows]
@@ -50,7 +51,14 @@ def stored_predictions(session: Session, latency_ms: float) -> Predictions:
     steady_deg, pursuit_deg_s = (np.column_stack([columns[x], columns[y]]) for x, y in (_STEADY, _PURSUIT))
     steady_deg = _or_else(steady_deg + pursuit_deg_s * min(latency_ms, FURTHEST_PURSUIT_MS) / 1000, gaze_deg)
     everything = np.ones(len(gaze_deg), bool)
-    predictions = Predictions(gaze_deg, steady_deg, gaze_deg.copy(), everything, session.header.model_sha256)
+    predictions = Predictions(
+        gaze_deg,
+        steady_deg,
+        gaze_deg.copy(),
+        everything,
+        session.header.model_sha256,
+        session.messages(Fallback),
+    )
     # A prediction moves the stimulus only in a saccade, and is dropped at the sample after it.
     in_saccade = columns["in_saccade"]
     rows = np.flatnonzero(in_saccade | np.append(False, in_saccade[:-1]))
@@ -67,13 +75,14 @@ def fresh_predictions(
     gaze_deg = np.ascontiguousarray(merged_eyes(recording)[:, :2])
     count = len(gaze_deg)
     predictions = Predictions(
-        gaze_deg, gaze_deg.copy(), gaze_deg.copy(), np.zeros(count, bool), pipeline.model_sha256
+        gaze_deg, gaze_deg.copy(), gaze_deg.copy(), np.zeros(count, bool), pipeline.model_sha256, []
     )
     for rows in [slice(0, count)] if whole or count <= MOST_SAMPLES_RUN else _evenly_spread(count):
         traced = trace(_stretch(recording, rows).samples(), pipeline, latency_ms)
         gaze_deg[rows] = np.column_stack([traced.x_deg, traced.y_deg])
         predictions.take(rows, traced)
         predictions.covered[rows] = True
+        predictions.fallbacks.extend(traced.fallbacks)
     return predictions
 
 

@@ -43,6 +43,7 @@ class Detector:
         self.valid = False
         self.steady_deg = complex(math.nan, math.nan)
         self.onset: Onset | None = None  # of the saccade in flight
+        self.superseded = False  # the sample that comes next needs no prediction
         self._predictor = predictor
         self._update_ms = update_ms
         self._saccades = 0
@@ -137,7 +138,7 @@ class Detector:
             self._land(onset, self._pause[0], events)
             self._calm_deg = self._pause[1]
             return
-        if t_ms < self._due_ms:
+        if t_ms < self._due_ms or (self.superseded and not self._predictor.must_step(t_ms)):
             return
         estimate = self._predictor.step(motion)
         if estimate.blink_logit > _BLINK_LOGIT:
@@ -150,6 +151,8 @@ class Detector:
             self._predict(estimate, events)
 
     def _predict(self, estimate: Estimate, events: list[GazeMessage]) -> None:
+        if self.superseded:
+            return
         t_ms = self.motion.t_ms
         # On a fixed beat, so that slow or uneven samples do not stretch the interval.
         self._due_ms = max(self._due_ms + self._update_ms, t_ms)

@@ -1,7 +1,7 @@
 """What a subscriber would have known after each sample of a recording."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from math import nan
@@ -9,7 +9,7 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-from gazed.messages import Blink, Event, Landing, Message, Onset, Prediction, Sample
+from gazed.messages import Blink, Event, Fallback, Hint, Landing, Message, Onset, Prediction, Sample
 from gazed.pipeline.pipeline import Pipeline
 from gazed.placement import Placement
 from gazed.samples import RawSample
@@ -33,14 +33,38 @@ class Trace:
     in_saccade: NDArray[np.bool_]
     valid: NDArray[np.bool_]
     events: list[Event]
+    fallbacks: list[Fallback]
 
 
 _NO_PREDICTION = (nan, nan, nan, nan)
 
 
-def trace(samples: Iterable[RawSample], pipeline: Pipeline, latency_ms: float) -> Trace:
-    """Run the pipeline, for a display that shows each frame `latency_ms` after its sample."""
+def trace(
+    samples: Iterable[RawSample],
+    pipeline: Pipeline,
+    latency_ms: float,
+    hints: Mapping[int, Hint] | None = None,
+) -> Trace:
+    """Run the pipeline over a recording.
+
+    Args:
+        samples: The recording's samples, in order.
+        pipeline: The pipeline, which goes on from the state that it is in.
+        latency_ms: From a sample to its frame being seen.
+        hints: Each hint, by the index of the first sample for which it holds.
+    """
+    if hints:
+        samples = _with_hints(samples, pipeline, hints)
     return trace_messages(chain.from_iterable(map(pipeline.push, samples)), latency_ms)
+
+
+def _with_hints(
+    samples: Iterable[RawSample], pipeline: Pipeline, hints: Mapping[int, Hint]
+) -> Iterator[RawSample]:
+    for row, sample in enumerate(samples):
+        if row in hints:
+            pipeline.expect(hints[row])
+        yield sample
 
 
 def trace_messages(messages: Iterable[Message], latency_ms: float) -> Trace:
@@ -48,6 +72,7 @@ def trace_messages(messages: Iterable[Message], latency_ms: float) -> Trace:
     placement = Placement()
     values = array("d")
     events: list[Event] = []
+    fallbacks: list[Fallback] = []
     for message in messages:
         placement.observe(message)
         if type(message) is Sample:
@@ -61,5 +86,7 @@ def trace_messages(messages: Iterable[Message], latency_ms: float) -> Trace:
             )
         elif isinstance(message, Onset | Prediction | Landing | Blink):
             events.append(message)
+        elif type(message) is Fallback:
+            fallbacks.append(message)
     *numbers, in_saccade, valid = np.frombuffer(values).reshape(-1, 11).T
-    return Trace(*numbers, in_saccade > 0, valid > 0, events)  # type: ignore[call-arg, arg-type]
+    return Trace(*numbers, in_saccade > 0, valid > 0, events, fallbacks)  # type: ignore[call-arg, arg-type]

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from math import inf
 
-from gazed.messages import GazeMessage, Sample
+import msgspec
+
+from gazed.messages import Fallback, GazeMessage, Hint, Sample
 from gazed.pipeline.detector import Detector
 from gazed.pipeline.eyes import EyeMerger
 from gazed.pipeline.model import Model
 from gazed.pipeline.predictor import Predictor
-from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RESTART, RawSample
+from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RESTART, SUPERSEDED, RawSample, true_time_ms
 from gazed.settings import PipelineSettings
 
 _LONGEST_GAP_MS = 50.0
@@ -26,6 +28,8 @@ class Pipeline:
         self._stopwatch = stopwatch
         self._model = Model(settings.model_path())
         self.model_sha256 = self._model.sha256
+        self._hint: Hint | None = None  # in force
+        self._next_hint: Hint | None = None
         self._start_afresh()
 
     @property
@@ -39,6 +43,19 @@ class Pipeline:
         self._eyes = EyeMerger()
         self._t_ms = self._stamp_ms = -inf
         self._suspect: tuple[float, complex, float] | None = None
+        self.fallback = Fallback()
+        if self._hint and self._hint.points_deg and not self._next_hint:
+            self._next_hint = self._hint  # said again, so that the new participant's file holds it
+
+    def expect(self, hint: Hint) -> None:
+        """Take a script's hint. The next `push` puts it in force, and returns a copy of it first.
+
+        Args:
+            hint: Where the eye is likely to go.
+        """
+        if self._next_hint and self._next_hint.resets_trust:
+            hint = msgspec.structs.replace(hint, resets_trust=True)
+        self._next_hint = hint
 
     def push(self, raw: RawSample) -> list[GazeMessage]:
         """The events that this sample caused, then its `Sample`."""
@@ -51,8 +68,7 @@ class Pipeline:
         if adapts != predictor.adapts:
             predictor.set_adaptation(adapts)
 
-        # At 2000 Hz, a tracker that counts whole milliseconds gives each one twice.
-        t_ms = raw.t_ms + 0.5 if raw.t_ms == self._stamp_ms else raw.t_ms
+        t_ms = true_time_ms(raw.t_ms, self._stamp_ms)
         step_ms = t_ms - self._t_ms
         self._t_ms, self._stamp_ms = t_ms, raw.t_ms
         restarts = flags & RESTART or not 0 < step_ms <= _LONGEST_GAP_MS
@@ -61,6 +77,10 @@ class Pipeline:
         gaze_deg, pupil = self._eyes.merge(raw, step_ms)
 
         messages: list[GazeMessage] = []
+        if self._next_hint:
+            self._hint, self._next_hint = msgspec.structs.replace(self._next_hint, t_ms=t_ms), None
+            messages.append(self._hint)
+        detector.superseded = bool(flags & SUPERSEDED)
         if restarts or self._eyes.swapped:
             self._suspect = None
             detector.restart(t_ms, messages)
@@ -73,8 +93,8 @@ class Pipeline:
         else:
             self._feed(t_ms, gaze_deg, pupil, messages)
 
-        valid, steady_deg = detector.valid, detector.steady_deg
-        pursuit_deg_s = 1000 * detector.motion.pursuit_deg_ms if valid else 0j
+        valid, steady_deg = detector.valid and self._suspect is None, detector.steady_deg
+        pursuit_deg_s = 1000 * detector.motion.pursuit_deg_ms if detector.valid else 0j
         sample = Sample(
             gaze_deg.real,
             gaze_deg.imag,

@@ -74,8 +74,12 @@ class Predictor:
     def step(self, motion: Motion) -> Estimate:
         """Follow the saccade that `begin` saw."""
         started_s = self._stopwatch()
-        advances = motion.t_ms - self._state_ms > _STATE_STEP_MS
-        return self._take_step(motion, motion.trail_deg(_GAZE_LAGS_MS), advances, started_s)
+        return self._take_step(
+            motion, motion.trail_deg(_GAZE_LAGS_MS), self.must_step(motion.t_ms), started_s
+        )
+
+    def must_step(self, t_ms: float) -> bool:
+        return t_ms - self._state_ms > _STATE_STEP_MS
 
     def finish(self, landed_ms: float, landed_deg: complex) -> None:
         """Remember the saccade that has landed. Its summary came with the last step, so this is a copy."""

@@ -26,7 +26,11 @@ class Sequences:
             for column in (
                 starts,
                 counts,
-                np.cumsum(np.where(has_fine, _FINE_RECORDING_WEIGHT, 1.0) * np.minimum(counts, 100) * tape.weight[starts]),
+                np.cumsum(
+                    np.where(has_fine, _FINE_RECORDING_WEIGHT, 1.0)
+                    * np.minimum(counts, 100)
+                    * tape.weight[starts]
+                ),
                 np.log(amplitude_deg),
                 tape.is_blink,
             )

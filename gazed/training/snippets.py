@@ -92,7 +92,9 @@ def distorted(
     log_pupil = has_pupil * (log_pupil * between(0.45, 1.1, tracker) + foreshortening + flicker)
 
     kind = uniform(tracker)
-    period_ms = torch.where(kind < torch.where(is_coarse, 0.25, 0.1), 4, torch.where((kind > 0.25) & (kind < 0.37), 2, 1))
+    period_ms = torch.where(
+        kind < torch.where(is_coarse, 0.25, 0.1), 4, torch.where((kind > 0.25) & (kind < 0.37), 2, 1)
+    )
     missed = uniform(sample) < 0.4 * uniform(tracker) * (kind > 0.8)
     arrived = ((t_ms + (4 * uniform(movement)).long()) % period_ms == 0) & ~missed
     previous = torch.where(arrived, t_ms, 0).cummax(-1).values
@@ -102,4 +104,6 @@ def distorted(
     def bridged(values: Tensor) -> Tensor:
         return values.gather(-1, previous) * (1 - share) + values.gather(-1, following) * share
 
-    return Snippets(true_deg, bridged(measured_deg), bridged(log_pupil), following, made_up_pupil, flip, turn, shift_deg)
+    return Snippets(
+        true_deg, bridged(measured_deg), bridged(log_pupil), following, made_up_pupil, flip, turn, shift_deg
+    )

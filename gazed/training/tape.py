@@ -68,7 +68,9 @@ def make_tapes(
 ) -> list[Tape]:
     """The recording itself, then variants that give its participant another speed, size and wobble."""
     recording = read(path)
-    return [make_tape(recording, variant, seed, weights.get(path.parent.name, 1.0)) for variant in range(variants)]
+    return [
+        make_tape(recording, variant, seed, weights.get(path.parent.name, 1.0)) for variant in range(variants)
+    ]
 
 
 def make_tape(recording: Recording, variant: int, seed: int, weight: float = 1.0) -> Tape:

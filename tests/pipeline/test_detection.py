@@ -54,6 +54,7 @@ def test_one_sample_that_jumps_and_returns_is_no_onset(rate_hz, glitch_deg, nois
     gaze = noise(t_ms, noise_deg) + (t_ms == 600) * glitch_deg
     traced = run(raw_samples(t_ms, gaze))
     assert traced.events == []
+    assert list(t_ms[~traced.valid]) == [600]
     assert np.abs(shown_deg(traced)).max() < 0.15
 
 

@@ -32,6 +32,7 @@ def encoded(samples, pipeline=None, **chosen):
 def test_cutting_a_recording_short_changes_no_earlier_row(length):
     whole, cut = vars(run(SIMULATED)), vars(run(SIMULATED[:length]))
     assert cut.pop("events") == [event for event in whole["events"] if event.t_ms < length]
+    assert cut.pop("fallbacks") == [change for change in whole["fallbacks"] if change.t_ms < length]
     for name, column in cut.items():
         np.testing.assert_array_equal(column, whole[name][:length])
 
