@@ -38,6 +38,8 @@ class Contents:
     screen: Screen | None = None  # where the file gives the whole geometry
     geometry_source: str = ""  # where in the file `px_per_deg` or `screen` stands
     messages: list[tuple[float, str]] = field(default_factory=list)
+    participant: str = ""
+    display_lag_ms: float | None = None
     empty_blocks: int = 0
     warnings: list[str] = field(default_factory=list)
 

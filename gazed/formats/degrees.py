@@ -48,7 +48,15 @@ def in_degrees(contents: Contents, configured: Screen | None) -> Recording:
         contents.unit, contents.screen = "deg", screen
     eyes = {side: Eye(*track) for side, track in contents.eyes.items()}
     return Recording(
-        contents.path, contents.t_ms, eyes, contents.flags, contents.rate_hz, screen, contents.messages
+        contents.path,
+        contents.t_ms,
+        eyes,
+        contents.flags,
+        contents.rate_hz,
+        screen,
+        contents.messages,
+        contents.participant,
+        contents.display_lag_ms,
     )
 
 

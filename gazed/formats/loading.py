@@ -51,6 +51,7 @@ def _session_contents(path: Path) -> Contents:
     eyes = {side: Track(eye.x_deg, eye.y_deg, eye.pupil) for side, eye in session.eyes.items()}
     contents = Contents(path, "gazed recording", session.t_ms, eyes, session.flags, session.rate_hz, "deg")
     contents.screen, contents.messages = session.screen, session.messages
+    contents.participant, contents.display_lag_ms = session.participant, session.display_lag_ms
     return contents
 
 

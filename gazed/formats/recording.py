@@ -58,6 +58,8 @@ class Recording:
         rate_hz: The sampling rate.
         screen: What converts between degrees and pixels, if that is known.
         messages: Tracker time and text of each message.
+        participant: Who was recorded, if the file says.
+        display_lag_ms: The display's lag as it was set for a session; None for any other file.
     """
 
     path: Path
@@ -67,6 +69,8 @@ class Recording:
     rate_hz: float
     screen: Screen | None = None
     messages: list[tuple[float, str]] = field(default_factory=list)
+    participant: str = ""
+    display_lag_ms: float | None = None
 
     @property
     def validations(self) -> list[Validation]:
