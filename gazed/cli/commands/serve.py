@@ -1,3 +1,5 @@
+"""`gazed serve`."""
+
 import sys
 from functools import partial
 from typing import Annotated
@@ -13,7 +15,7 @@ from gazed.cli.service_options import SecondsOption, SpeedOption, settings
 def command(
     reader: Reader,
     source: Annotated[
-        str, typer.Option(help="eyelink, simulate, mouse, or a recording to play.")
+        str, typer.Option(help="eyelink, lsl, simulate, mouse, or a recording to play.")
     ] = "eyelink",
     port: PortOption = None,
     config: ConfigOption = None,
