@@ -6,7 +6,7 @@ Tobii Pro's calls its normalized positions "screencoords", and Gazepoint's gives
 
 from collections.abc import Sequence
 from math import nan
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from gazed.errors import GazedError
@@ -69,7 +69,7 @@ class Layout:
         stream = ElementTree.fromstring(stream_xml)
         self._name, count = stream.findtext("name"), int(stream.findtext("channel_count", "0"))
         if stream.findtext("channel_format") == "string":
-            self._refuse("holds text, not gaze: name another in lsl.stream")
+            raise self._error("holds text, not gaze: name another in lsl.stream")
         described = [_describe(channel) for channel in stream.iterfind("desc/channels/channel")]
         self._channels = (described + [_Described()] * count)[:count]
         self._screen, self._min_confidence = screen, settings.min_confidence
@@ -119,7 +119,7 @@ class Layout:
         if not any(eyes):
             eyes[0] = self._described_eye("both", "")
         if not any(eyes):
-            self._refuse_channels("does not say which channels are ScreenX and ScreenY")
+            raise self._channels_error("does not say which channels are ScreenX and ScreenY")
         return eyes
 
     def _described_eye(self, *sides: str) -> EyeChannels | None:
@@ -134,7 +134,7 @@ class Layout:
         if not (xs and ys):
             return None
         if len(xs) > 1 or len(ys) > 1:
-            self._refuse_channels(f"has several ScreenX and ScreenY channels for the eye {sides[0]!r}")
+            raise self._channels_error(f"has several ScreenX and ScreenY channels for the eye {sides[0]!r}")
         pupils = numbers(_PUPIL_TYPES)
         confidences = numbers(["confidence"]) or numbers(["confidence"], ["both", ""])
         return EyeChannels(xs[0], ys[0], min(pupils, default=None), min(confidences, default=None))
@@ -149,12 +149,14 @@ class Layout:
             return channel - 1
         if isinstance(channel, str) and labels.count(channel) == 1:
             return labels.index(channel)
-        self._refuse_channels(f"has {'several channels' if channel in labels else 'no channel'} {channel!r}")
+        raise self._channels_error(
+            f"has {'several channels' if channel in labels else 'no channel'} {channel!r}"
+        )
 
     def _require_screen(self, positions: Sequence[_Described]) -> None:
         for channel in positions:
             if channel.coordinate_system.startswith(_NOT_A_SCREEN):
-                self._refuse(
+                raise self._error(
                     f"gives gaze in the coordinates {channel.coordinate_system!r}, as glasses do for their "
                     "scene camera, and not on a screen. Name a stream of gaze mapped to the screen in "
                     "lsl.stream; or, if these are screen positions after all, name the channels in lsl.left"
@@ -166,16 +168,16 @@ class Layout:
         if len(units) == 1 and (unit := units.pop()):
             return unit
         said = f"gives gaze in {' and '.join(map(repr, stated))}" if any(stated) else "states no unit"
-        self._refuse(f'{said}: set lsl.unit to "pixels" or "normalized" (0 to 1), whichever it is')
+        raise self._error(f'{said}: set lsl.unit to "pixels" or "normalized" (0 to 1), whichever it is')
 
-    def _refuse_channels(self, why: str) -> NoReturn:
+    def _channels_error(self, why: str) -> GazedError:
         listed = ", ".join(f"{number} {each.label}".strip() for number, each in enumerate(self._channels, 1))
-        self._refuse(
+        return self._error(
             f"{why}: name them under [lsl], as in left = {{ x = 1, y = 2 }}. Its channels are {listed}"
         )
 
-    def _refuse(self, why: str) -> NoReturn:
-        raise GazedError(f"the LSL stream {self._name!r} {why}")
+    def _error(self, why: str) -> GazedError:
+        return GazedError(f"the LSL stream {self._name!r} {why}")
 
 
 def _describe(channel: ElementTree.Element) -> _Described:
