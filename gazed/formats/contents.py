@@ -40,6 +40,7 @@ class Contents:
     messages: list[tuple[float, str]] = field(default_factory=list)
     participant: str = ""
     display_lag_ms: float | None = None
+    gaps: list[tuple[float, float, str]] = field(default_factory=list)
     empty_blocks: int = 0
     warnings: list[str] = field(default_factory=list)
 

@@ -57,6 +57,7 @@ def in_degrees(contents: Contents, configured: Screen | None) -> Recording:
         contents.messages,
         contents.participant,
         contents.display_lag_ms,
+        contents.gaps,
     )
 
 

@@ -52,6 +52,7 @@ def _session_contents(path: Path) -> Contents:
     contents = Contents(path, "gazed recording", session.t_ms, eyes, session.flags, session.rate_hz, "deg")
     contents.screen, contents.messages = session.screen, session.messages
     contents.participant, contents.display_lag_ms = session.participant, session.display_lag_ms
+    contents.gaps = session.gaps
     return contents
 
 

@@ -60,6 +60,7 @@ class Recording:
         messages: Tracker time and text of each message.
         participant: Who was recorded, if the file says.
         display_lag_ms: The display's lag as it was set for a session; None for any other file.
+        gaps: Start, end and cause of each time when a session should have recorded gaze and could not.
     """
 
     path: Path
@@ -71,6 +72,7 @@ class Recording:
     messages: list[tuple[float, str]] = field(default_factory=list)
     participant: str = ""
     display_lag_ms: float | None = None
+    gaps: list[tuple[float, float, str]] = field(default_factory=list)
 
     @property
     def validations(self) -> list[Validation]:
