@@ -19,7 +19,13 @@ log = logging.getLogger("gazed")
 class BackgroundReader:
     """Keeps the sockets empty while the script is busy elsewhere, so that its next read is quick.
 
-    It also logs notices, follows a remote clock and, once `dismissed`, closes everything.
+    It also logs notices, follows a remote clock and a restarted daemon and, once `dismissed`, closes
+    everything.
+
+    Args:
+        feed: The client's messages.
+        control: Its calls.
+        clock: The daemon's clock, if that may be another PC's.
     """
 
     def __init__(self, feed: Feed, control: ControlClient, clock: RemoteClock | None) -> None:
@@ -29,21 +35,28 @@ class BackgroundReader:
         self._thread = threading.Thread(target=self._run, name="gazed client", daemon=True)
 
     def start(self) -> None:
+        """Start the thread."""
         self._thread.start()
         atexit.register(self.close)  # a script's last messages are sent even if it never closes
 
     def dismiss(self) -> None:
-        """Takes no lock, so the garbage collector may call it."""
+        """Have the thread close everything soon. This takes no lock, so the garbage collector may call it."""
         self.dismissed = True
 
     def close(self) -> None:
+        """Close everything, and wait for that."""
         self.dismissed = True
         self._wake.set()
         self._thread.join()
 
     def _run(self) -> None:
         while not self._wake.wait(_ROUND_S) and not self.dismissed:
-            self._tidy()
+            try:
+                self._tidy()
+            except GazedError as error:
+                log.error("gazed: %s", error)
+            except Exception:  # without this thread, the script would hear of no more notices
+                log.exception("gazed: the client's background thread has failed")
         if unsent := self._control.close():
             log.warning("gazed: the daemon is gone, and %d messages never reached it", unsent)
         if self._clock:
@@ -55,14 +68,12 @@ class BackgroundReader:
     def _tidy(self) -> None:
         feed = self._feed
         if perf_counter() - feed.refreshed_s > _ROUND_S / 2:
-            try:
-                for _ in range(_MOST_REFRESHES):
-                    with feed.lock:
-                        if not feed.refresh():
-                            break
-                    sleep(0.001)  # lets the script in
-            except GazedError as error:
-                log.error("gazed: %s", error)
+            for _ in range(_MOST_REFRESHES):
+                with feed.lock:
+                    if not feed.refresh():
+                        break
+                sleep(0.001)  # lets the script in
+        self._control.catch_up()
         while feed.unlogged:
             notice = feed.unlogged.popleft()
             level = logging.ERROR if notice.level == "error" else logging.WARNING

@@ -2,53 +2,59 @@
 
 import math
 import weakref
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from functools import cached_property
 from pathlib import Path
 from time import perf_counter, sleep
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
-
-import zmq
+from typing import Any
 
 from gazed.client.background_reader import BackgroundReader
 from gazed.client.clock import RemoteClock
 from gazed.client.control import ControlClient
-from gazed.client.feed import Feed, Listener, to_local_clock
+from gazed.client.feed import Feed, Listener
+from gazed.client.hints import Candidate, make_hint
+from gazed.client.hold import Hold
+from gazed.client.snapshot import Gaze, Snapshot, checked_mode
+from gazed.client.subscription import Subscription
+from gazed.client.tracker import TrackerProxy
 from gazed.errors import GazedError
 from gazed.geometry import Screen
-from gazed.messages import Event
+from gazed.messages import Event, Message
 from gazed.placement import Mode
 from gazed.settings import DEFAULT_PORT
+from gazed.wire.calibration import Calibration
 from gazed.wire.keys import client_options, is_loopback
-from gazed.wire.protocol import AnyMessage, FieldLoss, Notice, Status
+from gazed.wire.protocol import TRIAL_END, TRIAL_START, AnyMessage, FieldLoss, Notice, Status
 from gazed.wire.sockets import is_listening
-from gazed.wire.subscriber import decode, subscribe
 
-if TYPE_CHECKING:
-    from gazed.client.tracker import TrackerProxy
+__all__ = ["Client", "Gaze", "connect", "no_daemon_text"]
 
-_MODES = get_args(Mode)
-_STREAM_BACKLOG = 100_000
-_SILENT_STATES = ("calibrating", "transferring", "reconnecting")  # pylink may hold up heartbeats
-
-
-class Gaze(NamedTuple):
-    """While not `valid`, the position is the last good one, or NaN before any."""
-
-    x_deg: float  # from the screen centre, x right, y up
-    y_deg: float
-    x_px: float  # tracker pixels: from the top left, y down
-    y_px: float
-    valid: bool  # false in a blink, between trials, and when the newest sample is stale
-    in_saccade: bool
-    age_ms: float  # since the eye was where the newest sample says
-
-
-_NO_GAZE = Gaze(math.nan, math.nan, math.nan, math.nan, False, False, math.inf)
+_FIRST_CLOCK_READINGS = 16
+_DRIVING_S = 15.0  # outlasts an attempt to reconnect to the tracker, and a restart of the daemon
 
 
 class Client:
-    """A connection that outlives restarts of the daemon. Make calls and send messages from one thread."""
+    """A connection to the daemon, which outlives its restarts. `gazed.connect` is the same.
+
+    Make calls and send messages from one thread. The first call that changes something takes the tracker
+    and the participant for this script, until its process ends or the client is closed.
+
+    Args:
+        port: The daemon's.
+        timeout_s: How long to wait for the daemon.
+        host: The daemon's PC. Any but this one needs `keys`.
+        keys: A folder made by `gazed keys`.
+        mode: The default of `at`: "display", "landing" or "hold".
+        stale_ms: Gaze older than this is not valid.
+        stream_only: Have gaze sent only to `stream`, and not a second time for `at` and `events`.
+        script_pid: Count as part of the script in that process of this PC, as a helper process should.
+
+    Attributes:
+        open_trial: Counts the TRIALID messages that this client has sent; None from a TRIAL_RESULT on.
+
+    Raises:
+        GazedError: No daemon answers in time, or it speaks another version of the protocol.
+    """
 
     def __init__(
         self,
@@ -60,23 +66,23 @@ class Client:
         mode: Mode = "display",
         stale_ms: float = 50.0,
         stream_only: bool = False,
+        script_pid: int | None = None,
     ) -> None:
-        """Wait up to `timeout_s` for the daemon. One on another PC needs `host` and the folder of `keys`.
-
-        `mode` is the default of `at`. Gaze older than `stale_ms` is not valid.
-        With `stream_only`, gaze is sent only to `stream`, and not a second time for `at` and `events`.
-        """
         if keys is None and not is_loopback(host):
             raise GazedError(f"a daemon on {host} needs keys=FOLDER, as made there by `gazed keys FOLDER`")
         if not 0 < port < 65536:
             raise GazedError(f"port must be from 1 to 65535, not {port}")
-        self.host, self.port, self.mode, self.stale_ms = host, port, _checked(mode), stale_ms
-        self._options = client_options(keys)
-        feed = self._feed = Feed(host, port, self._options, follows_gaze=not stream_only)
-        self._control = ControlClient(feed.control_endpoint, self._options)
-        self._clock = RemoteClock(ControlClient(feed.control_endpoint, self._options)) if keys else None
+        self.host, self.port, self.mode, self.stale_ms = host, port, checked_mode(mode), stale_ms
+        options = client_options(keys)
+        feed = self._feed = Feed(host, port, options, follows_gaze=not stream_only)
+        self._hold = Hold(feed, script_pid)
+        self._control = ControlClient(feed.control_endpoint, options, self._hold)
+        self._clock = RemoteClock(ControlClient(feed.control_endpoint, options)) if keys else None
         self._reader = BackgroundReader(feed, self._control, self._clock)
         self._listener = Listener(feed)
+        self._expected: list[Any] = []
+        self.open_trial: int | None = None
+        self._trials_marked = 0
         try:
             self._wait_for_daemon(timeout_s)
         except BaseException:
@@ -88,16 +94,27 @@ class Client:
 
     def latest(self) -> Gaze:
         """The newest sample."""
-        return self._gaze(0.0, "hold")
+        return self.snapshot().latest()
 
     def at(self, photon_time: float, mode: Mode | None = None) -> Gaze:
-        """Where to draw for a frame that will be seen at this `time.perf_counter()` time."""
-        if not abs(photon_time - perf_counter()) < 60:
-            raise GazedError(
-                f"at() takes a time.perf_counter() time, now {perf_counter():.3f}, not {photon_time}; "
-                "in PsychoPy, add win.getFutureFlipTime(clock='now') to time.perf_counter()"
-            )
-        return self._gaze(photon_time, _checked(mode or self.mode))
+        """Where to draw for a frame.
+
+        Args:
+            photon_time: The `time.perf_counter()` time at which it will be seen.
+            mode: "display" gives where gaze will be then, "landing" the predicted landing point, and
+                "hold" the newest sample. By default the client's.
+        """
+        return self.snapshot().at(photon_time, mode)
+
+    def snapshot(self) -> Snapshot:
+        """Read gaze once, for several uses that must agree with each other."""
+        feed = self._feed
+        with feed.lock:
+            feed.refresh()
+            if feed.placement.sample is None:
+                feed.require_gaze()
+            assert feed.status
+            return Snapshot(feed.placement, feed.status, feed.clock_offset_s, self.stale_ms, self.mode)
 
     def events(self) -> list[Event]:
         """Onsets, predictions, landings and blinks since the last call, oldest first."""
@@ -109,30 +126,41 @@ class Client:
         return self._listener.missed_events
 
     def listen(self) -> Listener:
-        """A further place in the events, from now on, with its own `events()` and `missed_events`."""
+        """An independent reader of events, which starts at the present."""
         return Listener(self._feed, self)
 
     def stream(self, timeout_s: float = 10.0) -> Generator[AnyMessage, None, None]:
-        """Every message from now on; a step in `seq` of more than 1 means that some were missed.
+        """Every message from now on; it blocks. A step in `seq` of more than 1 means that some were missed.
 
         It ends with a replayed file, or `timeout_s` after the daemon was stopped, unless one is started
-        again. It raises `GazedError` if the daemon falls silent for that long with no word.
+        again. Kinds of message that only a later release knows are left out.
+
+        Args:
+            timeout_s: How long the daemon may be silent.
+
+        Raises:
+            GazedError: The daemon has been silent for that long, without saying that it would stop.
         """
-        socket = subscribe(self._feed.endpoint, {**self._options, zmq.RCVHWM: _STREAM_BACKLOG})
-        socket.rcvtimeo = 100
-        socket.poll(1000)  # the daemon greets each subscriber, and from then on nothing is missed
-        return self._messages(socket, timeout_s)
+        return self._keeping_open(Subscription(self._feed).follow(timeout_s))
+
+    def subscribe(self, kinds: Iterable[type[Message]] | None = None) -> Subscription:
+        """Every message from now on, for a program that polls: its `pending()` never blocks.
+
+        Args:
+            kinds: The classes of message to get, such as `gazed.messages.Sample`; None for all.
+        """
+        return Subscription(self._feed, kinds)
 
     @property
     def status(self) -> Status:
         """The daemon's newest heartbeat."""
-        with self._feed.lock:
-            self._feed.refresh()
-        assert self._feed.status
-        return self._feed.status
+        status = self._feed.refreshed().status
+        assert status
+        return status
 
     @property
     def screen(self) -> Screen:
+        """What converts between degrees and tracker pixels."""
         assert self._feed.status
         return self._feed.status.screen
 
@@ -146,9 +174,12 @@ class Client:
     @property
     def field_loss(self) -> FieldLoss | None:
         """The field-loss monitor's newest estimate for this participant, if there is one."""
-        with self._feed.lock:
-            self._feed.refresh()
-            return self._feed.field_loss
+        return self._feed.refreshed().field_loss
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The newest calibration, validation or drift check since this client connected."""
+        return self._feed.refreshed().calibration
 
     @property
     def clock_offset_s(self) -> float:
@@ -156,62 +187,170 @@ class Client:
         return self._feed.clock_offset_s
 
     @cached_property
-    def tracker(self) -> "TrackerProxy":
+    def tracker(self) -> TrackerProxy:
         """The EyeLink, with pylink's calls."""
-        from gazed.client.tracker import TrackerProxy
-
         return TrackerProxy(self)
 
     def call(self, name: str, *args: Any, timeout_s: float | None = 5.0, callbacks: object = None) -> Any:
-        """Run a control call and wait for its result. The daemon may run methods of `callbacks` meanwhile.
+        """Run a control call, and wait for its result.
 
-        The timeout starts again with each callback. With None, only the daemon's end stops the wait.
+        Args:
+            name: The call.
+            *args: Its arguments.
+            timeout_s: How long to wait. It starts again with each callback, and does not run while the
+                daemon fetches a file from the tracker. With None, only the daemon's end stops the wait.
+            callbacks: An object whose methods the daemon may run meanwhile.
+
+        Raises:
+            GazedError: The call failed, was refused or took too long.
         """
         return self._control.call(name, args, timeout_s, callbacks, self.clock_offset_s)
 
     def send(self, name: str, *args: Any) -> None:
-        """Make a control call without waiting. If it fails, a notice says so."""
+        """Make a control call without waiting. If it fails, a notice says so.
+
+        Args:
+            name: The call.
+            *args: Its arguments.
+        """
         self._control.send(name, args)
 
-    def mark(self, text: str) -> None:
-        """Put a message, stamped now, into the tracker's file and our own recording."""
-        self.send("mark", str(text), perf_counter() + self.clock_offset_s)
+    def mark(self, text: str, stamped_s: float | None = None) -> None:
+        """Put a message into the tracker's file and the session file. It never waits.
+
+        Args:
+            text: The message.
+            stamped_s: The `time.perf_counter()` time that it is about; by default, now.
+        """
+        text, stamped_s = str(text), perf_counter() if stamped_s is None else stamped_s
+        self.send("mark", text, stamped_s + self.clock_offset_s)
+        if text.startswith(TRIAL_START):
+            self.open_trial = self._trials_marked = self._trials_marked + 1
+        elif text.startswith(TRIAL_END):
+            self.open_trial = None
 
     def report_frame(
-        self, flip_s: float, x_deg: float, y_deg: float, sample_age_ms: float, frames_dropped: int = 0
+        self,
+        flip_s: float,
+        x_deg: float,
+        y_deg: float,
+        sample_age_ms: float,
+        frames_dropped: int = 0,
+        *,
+        refresh_ms: float | None = None,
+        lag_ms: float | None = None,
+        lit_after_ms: float | None = None,
+        late_read: str = "",
     ) -> None:
-        """Tell the latency monitor and the recording of a frame that was shown."""
-        self.send("frame", flip_s + self.clock_offset_s, x_deg, y_deg, sample_age_ms, frames_dropped)
+        """Tell the latency monitor and the session file of a frame that was shown. Stimuli do it for you.
 
-    def new_participant(self, name: str = "") -> None:
-        """Forget what was learned of the last one, and record to a new file, which carries `name`."""
-        self.call("new_participant", str(name))
+        Args:
+            flip_s: The `time.perf_counter()` time of the flip.
+            x_deg: Where the stimulus was drawn.
+            y_deg: Likewise.
+            sample_age_ms: The age at the flip of the sample that placed it.
+            frames_dropped: Since the last report.
+            refresh_ms: The display's refresh period.
+            lag_ms: From the flip to light at mid-height.
+            lit_after_ms: From the flip to light on the row at gaze.
+            late_read: "late" if gaze was read just before the flip, or else why not.
+        """
+        frame = flip_s + self.clock_offset_s, x_deg, y_deg, sample_age_ms, frames_dropped
+        timing = () if self._has_first_release else (refresh_ms, lag_ms, lit_after_ms, late_read)
+        self.send("frame", *frame, *timing)
+
+    def new_participant(self, name: str = "", *, edf: bool = False) -> None:
+        """Forget what was learned of the last participant, and record to a new session file.
+
+        Args:
+            name: Goes into the file and its name.
+            edf: On an EyeLink, also open an EDF. The daemon fetches it as NAME.edf when the script ends,
+                however it ends. Repeating this call with the same name then changes nothing.
+
+        Raises:
+            GazedError: Another script holds the daemon.
+        """
+        if edf:
+            self._require_later_release("new_participant(edf=True)")
+        self.call("new_participant", str(name), *[True] * bool(edf), timeout_s=_DRIVING_S)
+
+    def begin_trial(self) -> None:
+        """Make sure that a trial can be recorded. `trial` and `tracker.startRecording` do it for you.
+
+        Raises:
+            GazedError: The session file cannot be saved, or another script holds the daemon.
+        """
+        if not self._has_first_release:
+            self.call("begin_trial", timeout_s=_DRIVING_S)
 
     def recording_path(self, timeout_s: float = 3.0) -> Path | None:
-        """The file that this participant is being recorded to, on the daemon's PC; None if there is none."""
+        """The file that this participant is being recorded to, on the daemon's PC; None if there is none.
+
+        Args:
+            timeout_s: How long to wait for the recorder to begin one.
+        """
         deadline_s = perf_counter() + timeout_s
         while True:
             report = self.call("status")
             if report["recording"]:
                 return Path(report["recording"])
-            if not report["sidecars"].get("recorder") or perf_counter() > deadline_s:
+            if "recorder" not in report["sidecars"] or perf_counter() > deadline_s:
                 return None
             sleep(0.05)
 
     def set_adaptation(self, on: bool) -> None:
-        """Whether predictions use, and add to, what was learned of this participant."""
-        self.call("set_adaptation", bool(on))
+        """Choose, until this script ends, whether predictions adapt to the participant.
+
+        Args:
+            on: Whether to use, and add to, what was learned from finished saccades.
+        """
+        self.call("set_adaptation", bool(on), timeout_s=_DRIVING_S)
+
+    def expect(self, points: Any, weights: Iterable[float] | None = None) -> int:
+        """Say where the eye is likely to go, until the next call or the script's end. It never waits.
+
+        Args:
+            points: (x_deg, y_deg) pairs or PsychoPy stimuli, or a single one; None or empty for nowhere.
+            weights: How likely each is against the others; by default all are alike.
+
+        Returns:
+            The hint's number, which each prediction that uses it repeats as `hint`.
+
+        Raises:
+            GazedError: The points or weights cannot be used.
+        """
+        self._require_later_release("expect()")
+        hint, self._expected = make_hint(points, weights, self.screen)
+        self._hold.hint = hint
+        self.send("expect", hint)
+        return hint.number
+
+    def heading_for(self) -> Candidate | None:
+        """Which of the expected places the saccade in flight is heading for; None if it is none of them."""
+        prediction = self._feed.placement.prediction if self.snapshot().is_current else None
+        hint = self._hold.hint
+        if not (prediction and hint) or prediction.hint != hint.number or prediction.candidate is None:
+            return None
+        index = prediction.candidate
+        return Candidate(index, prediction.candidate_probability, self._expected[index])
 
     def move_pointer(self, x_px: float, y_px: float) -> None:
-        """Give the mouse source the pointer's position, in tracker pixels. Other sources ignore it."""
+        """Give the mouse source the pointer's position. Other sources ignore it.
+
+        Args:
+            x_px: In tracker pixels, from the left.
+            y_px: In tracker pixels, from the top.
+        """
         if self._feed.status and self._feed.status.traits.follows_pointer:
             self.send("pointer", x_px, y_px)
 
     @property
     def closed(self) -> bool:
+        """Whether `close` was called."""
         return self._reader.dismissed
 
     def close(self) -> None:
+        """Send what is left, and give up the tracker and the participant. A script's end does this too."""
         self._reader.close()
 
     def __enter__(self) -> "Client":
@@ -220,46 +359,20 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _gaze(self, photon_s: float, mode: Mode) -> Gaze:
-        feed = self._feed
-        with feed.lock:
-            feed.refresh()
-            sample, status = feed.placement.sample, feed.status
-            if sample is None or status is None:
-                feed.require_gaze()
-                return _NO_GAZE
-            captured_s = sample.captured_s - feed.clock_offset_s
-            age_ms = (perf_counter() - captured_s) * 1000
-            paused = status.state != "streaming" and status.sent_s > sample.sent_s
-            current = abs(age_ms) <= self.stale_ms and not paused
-            seen_ms = sample.t_ms + (photon_s - captured_s) * 1000
-            x_deg, y_deg = feed.placement.position_deg(seen_ms, mode if current else "hold")
-        x_px, y_px = status.screen.to_px(x_deg, y_deg)
-        return Gaze(x_deg, y_deg, x_px, y_px, current and sample.valid, current and sample.in_saccade, age_ms)
+    @property
+    def _has_first_release(self) -> bool:
+        return not (self._feed.status and self._feed.status.release)
 
-    def _messages(self, socket: zmq.Socket, timeout_s: float) -> Generator[AnyMessage, None, None]:
-        state, silent_s = "", 0.0
-        with socket:
-            while state != "finished" and not self.closed:
-                try:
-                    message = decode(socket.recv())
-                except zmq.Again:
-                    silent_s += 0.1
-                    if silent_s < timeout_s or (
-                        state in _SILENT_STATES and is_listening(self.host, self.port)
-                    ):
-                        continue
-                    if state == "stopping":
-                        return
-                    raise GazedError(
-                        f"the daemon on port {self.port} has been silent for {timeout_s:g} s"
-                    ) from None
-                silent_s = 0.0
-                if type(message) is Status:
-                    state = message.state
-                if self._clock:
-                    to_local_clock(message, self.clock_offset_s)
-                yield message
+    def _require_later_release(self, feature: str) -> None:
+        if self._has_first_release:
+            raise GazedError(
+                f"the versions differ: the daemon is gazed 0.1.0, which lacks {feature}; "
+                "stop it, and start it from the same release as this client"
+            )
+
+    def _keeping_open(self, messages: Iterable[AnyMessage]) -> Generator[AnyMessage, None, None]:
+        """As a method, this holds on to the client, which would close if the script kept only its stream."""
+        yield from messages
 
     def _wait_for_daemon(self, timeout_s: float) -> None:
         feed, deadline_s = self._feed, perf_counter() + timeout_s
@@ -270,9 +383,9 @@ class Client:
             feed.refresh()
         self._control.wait_until_sent(1.0)
         if self._clock:
-            for attempt in range(16):
+            for attempt in range(_FIRST_CLOCK_READINGS):
                 self._clock.measure()
-                sleep(attempt / 10_000)  # so that some ask just before the daemon looks
+                sleep(attempt / 10_000)  # varied, so that some calls arrive just before the daemon looks
             if math.isinf(self._clock.doubt_s):
                 raise GazedError(f"cannot reach {feed.control_endpoint()}; see network.control_port")
             feed.clock_offset_s = self._clock.offset_s
@@ -284,13 +397,13 @@ class Client:
 connect = Client
 
 
-def _checked(mode: Mode) -> Mode:
-    if mode not in _MODES:
-        raise GazedError(f"mode must be one of {', '.join(_MODES)}, not {mode!r}")
-    return mode
-
-
 def no_daemon_text(host: str, port: int) -> str:
+    """Why no daemon answers, and what to do about it.
+
+    Args:
+        host: Where it was looked for.
+        port: Likewise.
+    """
     if is_listening(host, port):
         return (
             f"no answer from {host}:{port}: the daemon is busy or needs other keys, or this is another "

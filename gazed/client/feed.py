@@ -14,7 +14,8 @@ import zmq
 from gazed.errors import GazedError
 from gazed.messages import Event, Message, Onset, Prediction, Sample
 from gazed.placement import Placement
-from gazed.wire.protocol import AnyMessage, FieldLoss, Notice, Participant, Status
+from gazed.wire.calibration import Calibration
+from gazed.wire.protocol import FieldLoss, Notice, Participant, Status, topic, topics
 from gazed.wire.sockets import readable
 from gazed.wire.subscriber import decode, subscribe
 
@@ -26,6 +27,12 @@ _PREDICTION_LIFE_S = 0.15  # longer than any saccade
 
 
 def to_local_clock(message: Message, offset_s: float) -> None:
+    """Change a message's times in seconds from the daemon's clock to this PC's.
+
+    Args:
+        message: It is changed in place.
+        offset_s: The daemon's clock minus this PC's.
+    """
     for name in message.__struct_fields__:
         if name.endswith("_s") and not name.endswith("_deg_s"):
             setattr(message, name, getattr(message, name) - offset_s)
@@ -35,18 +42,30 @@ class Feed:
     """Samples come on a socket that keeps only the newest, so a read costs the same after any pause.
 
     Everything else comes in order on a second socket. Times are the daemon's.
+
+    Args:
+        host: The daemon's PC.
+        port: Its data socket's port.
+        options: ZeroMQ's socket options, such as keys.
+        follows_gaze: Whether to take samples and events at all.
     """
 
     def __init__(self, host: str, port: int, options: Mapping[int, Any], follows_gaze: bool) -> None:
-        self.follows_gaze = follows_gaze  # else it takes no samples or events
-        self.endpoint, self._host, self._options = f"tcp://{host}:{port}", host, options
+        self.follows_gaze = follows_gaze
+        self.host, self.port, self.endpoint, self.options = host, port, f"tcp://{host}:{port}", options
+        self._sample_topic = topic(Sample)[:-1]
         self._samples = self._subscribe_to_samples()
         events = get_args(Event) if follows_gaze else ()
-        self._others = subscribe(self.endpoint, options, (*events, Notice, FieldLoss, Participant, Status))
+        kinds = (*events, Notice, FieldLoss, Participant, Calibration, Status)
+        self._others = subscribe(self.endpoint, options, kinds)
+        for prefix in topics(Sample) if follows_gaze else ():  # see `_adopt_sample_topic`
+            if prefix != self._sample_topic:
+                self._others.set(zmq.SUBSCRIBE, prefix)
         self.lock = threading.Lock()  # held by whoever uses the sockets or the state
         self.placement = Placement()
         self.status: Status | None = None
         self.field_loss: FieldLoss | None = None
+        self.calibration: Calibration | None = None
         self.notices: deque[Notice] = deque(maxlen=100)
         self.unlogged: deque[Notice] = deque(maxlen=100)
         self.events: deque[Event] = deque(maxlen=EVENTS_KEPT)
@@ -54,35 +73,41 @@ class Feed:
         self.events_lost = 0  # sent by the daemon, and never received
         self.refreshed_s = perf_counter()
         self.clock_offset_s = 0.0  # the daemon's clock minus ours
-        self._closed = False
+        self.closed = False
         self._received_at_status = 0
         self._prediction: Prediction | None = None
 
     def refresh(self) -> bool:
-        """Returns whether it left some of a backlog unread."""
-        if self._closed:
+        """Read what has come, holding `lock`, and return whether some of a backlog is left."""
+        if self.closed:
             raise GazedError("this client is closed")
         before_s, self.refreshed_s = self.refreshed_s, perf_counter()
         if self.refreshed_s - before_s > _SUSPENDED_S:
             self._skip_backlog()
-        while (behind := readable(self._others)) and self._take(decode(self._others.recv())):
+        while (behind := readable(self._others)) and self._take(self._others.recv()):
             pass
         self._read_sample()
         return behind
 
+    def refreshed(self) -> "Feed":
+        """This feed, after taking `lock` and reading what has come."""
+        with self.lock:
+            self.refresh()
+        return self
+
     def require_gaze(self) -> None:
+        """Raise `GazedError` if this feed takes no samples or events."""
         if not self.follows_gaze:
             raise GazedError("this client was made with stream_only=True, so only stream() gives it gaze")
 
     def control_endpoint(self) -> str:
+        """The control socket's address, by the newest status."""
         assert self.status
-        return f"tcp://{self._host}:{self.status.control_port}"
-
-    def newest_events(self, count: int) -> list[Event]:
-        return list(islice(reversed(self.events), count))[::-1]
+        return f"tcp://{self.host}:{self.status.control_port}"
 
     def close(self) -> None:
-        self._closed = True
+        """Close both sockets."""
+        self.closed = True
         self._samples.close()
         self._others.close()
 
@@ -98,6 +123,7 @@ class Feed:
     def _read_sample(self) -> None:
         if readable(self._samples):
             sample, prediction = decode(self._samples.recv()), self._prediction
+            assert sample is not None
             self.placement.observe(sample)
             if prediction is None:
                 return
@@ -108,11 +134,25 @@ class Feed:
                 self.placement.observe(prediction)
 
     def _subscribe_to_samples(self) -> zmq.Socket:
-        kinds = [Sample] if self.follows_gaze else []
-        return subscribe(self.endpoint, {**self._options, zmq.CONFLATE: 1}, kinds)
+        wanted = {zmq.SUBSCRIBE: self._sample_topic} if self.follows_gaze else {}
+        return subscribe(self.endpoint, {**self.options, zmq.CONFLATE: 1, **wanted}, ())
 
-    def _take(self, message: AnyMessage) -> bool:
+    def _adopt_sample_topic(self, encoded: bytes) -> None:
+        """This daemon's samples have another number of fields than ours, and so another prefix.
+
+        A socket that keeps only the newest message can have only one subscription. So the other socket
+        listens for all the other prefixes, and the first sample that it gets shows which one to use.
+        """
+        if not encoded.startswith(self._sample_topic):
+            self._others.set(zmq.SUBSCRIBE, self._sample_topic)
+            self._sample_topic = next(filter(encoded.startswith, topics(Sample)))
+            self._others.set(zmq.UNSUBSCRIBE, self._sample_topic)
+            self._samples.close()
+            self._samples = self._subscribe_to_samples()
+
+    def _take(self, encoded: bytes) -> bool:
         """Returns whether there is time for another."""
+        message = decode(encoded)
         if isinstance(message, Status):
             self._take_status(message)
         elif isinstance(message, Notice):
@@ -126,6 +166,10 @@ class Feed:
             self.events.append(message)
             self.events_received += 1
             self._take_event(message)
+        elif isinstance(message, Calibration):
+            self.calibration = message
+        elif isinstance(message, Sample):
+            self._adopt_sample_topic(encoded)
         return perf_counter() - self.refreshed_s < _DRAIN_S
 
     def _take_event(self, event: Event) -> None:
@@ -152,16 +196,24 @@ class Feed:
 
 
 class Listener:
-    """A place in the events, of its own."""
+    """An independent reader of events. `Client.listen` makes one.
+
+    Args:
+        feed: The client's.
+        client: Kept from closing for as long as this lives; None for the client's own listener.
+
+    Attributes:
+        missed_events: How many were left out so far, because too many waited or the connection was down.
+    """
 
     def __init__(self, feed: Feed, client: object = None) -> None:
-        self._feed, self._client = feed, client  # which would close if nothing held it
+        self._feed, self._client = feed, client
         with feed.lock:
             feed.refresh()
             self._received, self._lost = feed.events_received, feed.events_lost
-        # A backlog that is still arriving lies before a further listener's start.
+        # Events that were sent earlier and are still on their way are not this listener's.
         self._since_s = perf_counter() + feed.clock_offset_s if client else -math.inf
-        self.missed_events = 0  # so far: the backlog overflowed, or the connection was down
+        self.missed_events = 0
 
     def events(self) -> list[Event]:
         """Onsets, predictions, landings and blinks since the last call, oldest first."""
@@ -170,7 +222,7 @@ class Listener:
         with feed.lock:
             feed.refresh()
             due = feed.events_received - self._received
-            events = feed.newest_events(due)
+            events = list(islice(reversed(feed.events), due))[::-1]
             missed = due - len(events) + feed.events_lost - self._lost
             self._received, self._lost = feed.events_received, feed.events_lost
         self.missed_events += missed

@@ -15,12 +15,14 @@ from gazed.config import Config
 from gazed.errors import GazedError
 from gazed.formats.session.layout import SESSION_SUFFIX, Header
 from gazed.formats.session.writer import SessionWriter
-from gazed.messages import Event, Sample
+from gazed.messages import Event, Fallback, Hint, Sample
 from gazed.recorder.disk import Disk
 from gazed.samples import NEW_PARTICIPANT
+from gazed.wire.calibration import Calibration
 from gazed.wire.protocol import (
     AnyMessage,
     FieldLoss,
+    Gap,
     Latency,
     Marker,
     Notice,
@@ -98,7 +100,7 @@ class Recorder:
             if self._events:
                 self._unwritten += self._events
                 self._events.clear()
-        elif isinstance(message, Event):
+        elif isinstance(message, Event | Hint | Fallback):
             self._events.append(message)
             return
         elif isinstance(message, Status):
@@ -116,7 +118,7 @@ class Recorder:
             return  # it may name the previous participant
         elif isinstance(message, FieldLoss) and message.t_ms < self._earliest_ms:
             return  # a late answer about the previous participant
-        elif not self._writer and not isinstance(message, Marker):
+        elif not self._writer and not isinstance(message, Marker | Calibration | Gap):
             return
         if not self._writer:
             self._begin_file()

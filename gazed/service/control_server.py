@@ -10,7 +10,7 @@ import msgspec
 import zmq
 
 from gazed.errors import GazedError
-from gazed.wire.protocol import MAX_REQUEST_BYTES, Reply, Request
+from gazed.wire.calls import MAX_REQUEST_BYTES, Reply, Request
 
 _MOST_AT_ONCE = 8  # requests between two samples, so that a chatty script cannot hold gaze up
 _MOST_DEFERRED = 10_000

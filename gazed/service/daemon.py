@@ -16,10 +16,12 @@ import zmq
 from gazed import __version__
 from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.messages import Prediction
+from gazed.geometry import Scanout
+from gazed.messages import Event, Hint, Prediction
 from gazed.pipeline.pipeline import Pipeline
 from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION
 from gazed.service.announcer import Announcer
+from gazed.service.arguments import checked
 from gazed.service.control_server import ControlServer
 from gazed.service.logs import Log
 from gazed.service.priority import yield_core
@@ -27,7 +29,8 @@ from gazed.service.publisher import Publisher
 from gazed.service.sidecar_link import Batch
 from gazed.service.sidecars import Sidecars
 from gazed.sources.base import Arrival, Caller, Source
-from gazed.wire.protocol import AnyMessage, DaemonReport, Frame, Marker, Notice, Participant, Status
+from gazed.wire.calls import DaemonReport
+from gazed.wire.protocol import AnyMessage, Frame, Gap, Marker, Notice, Participant, Status
 
 _READ_S = 0.004  # the longest that a call waits while no samples come
 # To wake and to rehearse a prediction, just before a sample is due. It takes longer after a long sleep.
@@ -40,16 +43,6 @@ _CHORE_SLACK_S = 0.08  # a chore waits this long for a saccade to land
 _CLOSING_S = 10.0
 
 Seconds = Annotated[float, msgspec.Meta(gt=-1e12, lt=1e12)]
-_ARGUMENTS: dict[str, Any] = {
-    "status": tuple[()],
-    "stop": tuple[()],
-    "clock": tuple[()],
-    "allow": tuple[int],
-    "mark": tuple[str, Seconds],
-    "frame": tuple[Seconds, float, float, float, Annotated[int, msgspec.Meta(ge=0, le=10**6)]],
-    "new_participant": tuple[Annotated[str, msgspec.Meta(max_length=200)]],
-    "set_adaptation": tuple[bool],
-}
 
 
 class Daemon:
@@ -76,6 +69,7 @@ class Daemon:
             self._keep_alive,
             ("status", "stop", "clock"),
         )
+        self._calls = {n[6:]: checked(n[6:], getattr(self, n)) for n in dir(self) if n.startswith("_call_")}
         self._stopping = False
         self._is_held = False
         self._allowed_seq = math.inf
@@ -188,7 +182,7 @@ class Daemon:
                     published_s - pushed_s,
                 )
             )
-            self._events_sent += len(messages) - 1
+            self._events_sent += sum(isinstance(each, Event) for each in messages[:-1])
             began_s = published_s
         self._samples += len(arrivals)
         self._announcer.t_ms, self._in_saccade = message.t_ms, message.in_saccade  # type: ignore[union-attr]
@@ -243,11 +237,15 @@ class Daemon:
                 source.name,
                 float(source.rate_hz),
                 source.screen,
-                config.display.lag_ms,
+                Scanout.at_rate(lag_ms=config.display.lag_ms).lag_ms,
                 config.network.control_port,
                 os.getpid(),
                 self._events_sent,
                 source.traits,
+                config.display.lag_ms is not None,
+                self._pipeline.fallback.in_saccades,
+                self._pipeline.fallback.between_saccades,
+                __version__,
             )
         )
 
@@ -258,11 +256,9 @@ class Daemon:
 
     def _serve_call(self, name: str, args: Sequence[Any], caller: Caller) -> Any:
         try:
-            if name not in _ARGUMENTS:
+            if name not in self._calls:
                 return self._source.call(name, args, caller)
-            return getattr(self, f"_call_{name}")(*msgspec.convert(args, _ARGUMENTS[name]))
-        except msgspec.ValidationError as error:
-            raise GazedError(f"wrong arguments for {name}: {error}") from None
+            return self._calls[name](args)
         except GazedError:
             raise
         except Exception:
@@ -305,16 +301,45 @@ class Daemon:
             raise GazedError("only the daemon of a demo or replay can be held back")
         self._allowed_seq = seq
 
-    def _call_mark(self, text: str, stamped_s: float) -> None:
+    def _call_mark(self, text: str, stamped_s: Seconds) -> None:
         self._announcer.publish(Marker(text, stamped_s, self._source.tracker_time_ms(stamped_s)))
         self._source.mark(text, stamped_s)
 
-    def _call_frame(self, flip_s: float, x_deg: float, y_deg: float, age_ms: float, dropped: int) -> None:
-        self._announcer.publish(
-            Frame(flip_s, self._source.tracker_time_ms(flip_s), x_deg, y_deg, age_ms, dropped)
-        )
+    def _call_frame(
+        self,
+        flip_s: Seconds,
+        x_deg: float,
+        y_deg: float,
+        age_ms: float,
+        dropped: int,
+        refresh_ms: float | None = None,
+        lag_ms: float | None = None,
+        lit_after_ms: float | None = None,
+        late_read: str = "",
+    ) -> None:
+        rest = x_deg, y_deg, age_ms, dropped, refresh_ms, lag_ms, lit_after_ms, late_read
+        self._announcer.publish(Frame(flip_s, self._source.tracker_time_ms(flip_s), *rest))
 
-    def _call_new_participant(self, name: str) -> None:
+    def _call_tracker_time(self) -> float:
+        return self._source.tracker_time_ms(perf_counter())
+
+    def _call_begin_trial(self) -> None:
+        pass
+
+    _call_release = _call_begin_trial
+
+    def _call_expect(self, hint: Hint) -> None:
+        self.expect(hint)
+
+    def expect(self, hint: Hint) -> None:
+        self._pipeline.expect(hint)
+
+    def report_gap(self, began_ms: float, duration_ms: float, cause: str) -> None:
+        self.publish(Gap(began_ms, duration_ms, cause))
+
+    def _call_new_participant(self, name: str, edf: bool = False) -> None:
+        if edf:
+            self._source.keep_file(name)
         self._flags |= NEW_PARTICIPANT
         self._announcer.introduce(Participant(name))
 

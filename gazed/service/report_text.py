@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from gazed.latency.tables import stage_lines
-from gazed.wire.protocol import DaemonReport, FieldLoss
+from gazed.wire.calls import DaemonReport
+from gazed.wire.protocol import FieldLoss
 
 
 def report_text(report: DaemonReport, field_loss: FieldLoss | None = None) -> str:
@@ -28,8 +29,10 @@ def report_text(report: DaemonReport, field_loss: FieldLoss | None = None) -> st
         from gazed.field_loss import DISCLAIMER
 
         facts["field loss"] = (
-            f"likelihood {field_loss.likelihood:.2f} ({field_loss.low:.2f} to {field_loss.high:.2f}), "
-            f"from {field_loss.windows} windows. {DISCLAIMER}"
+            f"no verdict: {field_loss.reason}"
+            if field_loss.likelihood is None
+            else f"likelihood {field_loss.likelihood:.2f} ({field_loss.low:.2f} to {field_loss.high:.2f}), "
+            f"from {field_loss.windows} windows. {DISCLAIMER} {field_loss.caution}".rstrip()
         )
     lines = [f"{name:<12}{text}" for name, text in facts.items()]
     lines += [f"{'ERROR':<12}{text}" for text in report.errors]

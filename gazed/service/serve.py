@@ -39,6 +39,7 @@ class ServeOptions:
     with_parent: bool = False  # stop when standard input closes
     quiet: bool = False  # log to the file alone
     private: bool = False  # for a demo or replay: keep off the lab's addresses, which its daemon may hold
+    lsl_outlet: bool = False
 
 
 def serve(config: Config, choice: SourceChoice, options: ServeOptions) -> None:
@@ -66,6 +67,8 @@ def serve(config: Config, choice: SourceChoice, options: ServeOptions) -> None:
             names.append("recorder")
         if config.field_loss.model:
             names.append("field-loss")
+        if options.lsl_outlet:
+            names.append("lsl-outlet")
         sidecars = Sidecars(context, names)
         stack.callback(sidecars.close)
 

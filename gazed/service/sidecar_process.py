@@ -25,6 +25,7 @@ from gazed.wire.subscriber import decode, subscribe
 
 _PATIENCE_MS = 150  # a little longer than from one batch to the next
 _decode_batch = msgspec.msgpack.Decoder(Batch).decode
+_decode_message = msgspec.msgpack.Decoder(AnyMessage).decode
 _decode_messages = msgspec.msgpack.Decoder(list[AnyMessage]).decode
 
 
@@ -89,7 +90,7 @@ def _run_latency_monitor(setup: SidecarSetup, link: _Link) -> None:
         waiting_since_s = perf_counter()
         poller.poll(_PATIENCE_MS)
         while readable(probe):
-            sent_s = decode(probe.recv()).sent_s
+            sent_s = _decode_message(probe.recv()).sent_s
             if connected and sent_s >= waiting_since_s:  # else this process was busy, and not waiting for it
                 monitor.add_delivery(perf_counter() - sent_s)
             connected = True
@@ -114,6 +115,10 @@ def _load(name: str) -> Callable[[SidecarSetup, _Link], None]:
         from gazed.field_loss.live import FieldLossMonitor
 
         return lambda setup, link: _run_sidecar(FieldLossMonitor(setup.config), link)
+    if name == "lsl-outlet":
+        from gazed.service.lsl_outlet import LslOutlet
+
+        return lambda setup, link: _run_sidecar(LslOutlet(setup.config), link)
     return _run_latency_monitor
 
 

@@ -12,7 +12,8 @@ import gazed
 from gazed.field_loss import DISCLAIMER
 from gazed.service import logs
 from gazed.service.report_text import report_text
-from gazed.wire.protocol import DaemonReport, FieldLoss
+from gazed.wire.calls import DaemonReport
+from gazed.wire.protocol import FieldLoss
 
 
 def refusal(result):

@@ -49,7 +49,7 @@ def _describe(daemon: "Client") -> str:
     import msgspec
 
     from gazed.service.report_text import report_text
-    from gazed.wire.protocol import DaemonReport
+    from gazed.wire.calls import DaemonReport
 
     try:
         report = msgspec.convert(daemon.call("status", timeout_s=1), DaemonReport)

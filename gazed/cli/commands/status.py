@@ -6,7 +6,7 @@ def command(port: PortOption = None, config: ConfigOption = None, json: JsonOpti
     """Say what a running daemon is doing; fails where there is none."""
     import msgspec
 
-    from gazed.wire.protocol import DaemonReport
+    from gazed.wire.calls import DaemonReport
 
     with running_daemon(config, port) as daemon:
         report = daemon.call("status")

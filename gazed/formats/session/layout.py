@@ -13,7 +13,7 @@ PROFILE = "gazed"
 # The other topics are named for the kind of message that they hold.
 HEADER_TOPIC = "header"
 SAMPLE_TOPIC = "sample"
-GAP_TOPIC = "gap"
+GAP_TOPIC = "gap"  # a count of messages that the recorder had to leave out
 
 SAMPLE_COLUMNS = np.dtype(
     [
@@ -45,9 +45,20 @@ SAMPLE_COLUMNS = np.dtype(
 
 
 class Header(msgspec.Struct, frozen=True, kw_only=True):
+    """A session file's first message.
+
+    Attributes:
+        version: Of the file's layout.
+        gazed_version: The release that wrote it.
+        started: When, in ISO 8601 with the offset from UTC.
+        participant: The name that the script gave, or empty.
+        model_sha256: The hash of the landing model.
+        config: All settings. It is no `Config`, whose keys may differ in the release that reads this.
+    """
+
     version: int = SESSION_VERSION
     gazed_version: str
-    started: str  # ISO 8601, with the offset from UTC
+    started: str
     participant: str
     model_sha256: str
-    config: dict[str, Any]  # not a Config, whose keys may differ in the release that reads this
+    config: dict[str, Any]
