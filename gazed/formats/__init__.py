@@ -30,8 +30,12 @@ def read(
     `lean` parses text in a child process, so that a daemon is not left with the parser's memory and threads.
     """
     from gazed.formats.degrees import in_degrees
-    from gazed.formats.loading import load
+    from gazed.formats.loading import holds_session, load
 
+    if holds_session(Path(path)):
+        from gazed.formats.session.reader import read_session_recording
+
+        return read_session_recording(Path(path), screen)
     return in_degrees(load(Path(path), options or ReadOptions(), lean), screen)
 
 

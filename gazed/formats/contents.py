@@ -39,8 +39,6 @@ class Contents:
     geometry_source: str = ""  # where in the file `px_per_deg` or `screen` stands
     messages: list[tuple[float, str]] = field(default_factory=list)
     participant: str = ""
-    display_lag_ms: float | None = None
-    gaps: list[tuple[float, float, str]] = field(default_factory=list)
     empty_blocks: int = 0
     warnings: list[str] = field(default_factory=list)
 

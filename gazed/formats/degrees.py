@@ -56,8 +56,6 @@ def in_degrees(contents: Contents, configured: Screen | None) -> Recording:
         screen,
         contents.messages,
         contents.participant,
-        contents.display_lag_ms,
-        contents.gaps,
     )
 
 

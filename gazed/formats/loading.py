@@ -21,7 +21,7 @@ _ASC_SAMPLE = re.compile(r"\s*\d+(\.\d)?(\t +(\.|-?\d+\.\d)){2}\t")
 
 def load(path: Path, options: ReadOptions, lean: bool = False) -> Contents:
     """What the file holds, in its own units."""
-    if _magic(path).startswith(_SESSION_MAGIC):
+    if holds_session(path):
         return _session_contents(path)  # untouched, so that it replays exactly
     try:
         contents = _read(path, options, lean)
@@ -34,6 +34,10 @@ def load(path: Path, options: ReadOptions, lean: bool = False) -> Contents:
     for text in contents.warnings:
         warn(text)
     return contents
+
+
+def holds_session(path: Path) -> bool:
+    return _magic(path).startswith(_SESSION_MAGIC)
 
 
 def _magic(path: Path) -> bytes:
@@ -51,8 +55,6 @@ def _session_contents(path: Path) -> Contents:
     eyes = {side: Track(eye.x_deg, eye.y_deg, eye.pupil) for side, eye in session.eyes.items()}
     contents = Contents(path, "gazed recording", session.t_ms, eyes, session.flags, session.rate_hz, "deg")
     contents.screen, contents.messages = session.screen, session.messages
-    contents.participant, contents.display_lag_ms = session.participant, session.display_lag_ms
-    contents.gaps = session.gaps
     return contents
 
 
