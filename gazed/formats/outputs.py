@@ -6,6 +6,7 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from io import FileIO
 from itertools import chain, count
 from pathlib import Path
@@ -31,8 +32,11 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def whole_files() -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]]:
+def whole_files(private: bool = False) -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]]:
     """Like `whole_file`, for files that belong together: none takes its name until all are complete.
+
+    Args:
+        private: Whether only their owner may read them.
 
     Yields:
         A function that opens one of the files, for use in a `with` statement.
@@ -49,7 +53,7 @@ def whole_files() -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]
             target = path.resolve()  # so that a link stays a link
             target.parent.mkdir(parents=True, exist_ok=True)
             draft = target.with_name(f".{secrets.token_hex(6)}.partial")
-            with draft.open("xb") as file:
+            with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
                 drafts[draft] = target
                 yield file
                 file.flush()
@@ -65,16 +69,17 @@ def whole_files() -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]
             draft.unlink(missing_ok=True)
 
 
-def write_whole(contents: Mapping[Path, str | bytes]) -> None:
+def write_whole(contents: Mapping[Path, str | bytes], private: bool = False) -> None:
     """Write all of these files, or none.
 
     Args:
         contents: What each path is to hold. Text is written as UTF-8, with its line ends as they are.
+        private: Whether only their owner may read them.
 
     Raises:
         GazedError: A file cannot be written, as on a full disk.
     """
-    with whole_files() as create:
+    with whole_files(private) as create:
         for path, content in contents.items():
             with create(path) as file:
                 file.write(content.encode() if isinstance(content, str) else content)
@@ -177,4 +182,4 @@ def create_private(wanted: Path) -> FileIO:
     while True:
         with suppress(FileExistsError):
             path = wanted.with_stem(wanted.stem + next(suffixes))
-            return FileIO(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600))
+            return FileIO(path, "x", opener=partial(os.open, mode=0o600))
