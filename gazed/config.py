@@ -24,7 +24,9 @@ __all__ = ["DEFAULT_PORT", "Config", "load_config"]
 
 
 class Config(Section, frozen=True):
-    version: Literal[1] = 1  # of the file's layout
+    """Every setting, by section. `version` is that of the file's layout."""
+
+    version: Literal[1] = 1
     screen: ScreenSettings | None = None
     display: DisplaySettings = field(default_factory=DisplaySettings)
     pipeline: PipelineSettings = field(default_factory=PipelineSettings)
@@ -37,11 +39,19 @@ class Config(Section, frozen=True):
     field_loss: FieldLossSettings = field(default_factory=FieldLossSettings)
 
     def geometry(self) -> Screen | None:
+        """The screen's pixels and degrees, or None if `[screen]` is not set."""
         return self.screen.geometry() if self.screen else None
 
 
 def load_config(path: Path | None) -> Config:
-    """The settings in `path`, or the defaults. Paths in the file count from its folder."""
+    """Read a config file.
+
+    Args:
+        path: A TOML file, or None for the defaults. Relative paths in it count from its folder.
+
+    Raises:
+        GazedError: Naming the first wrong key or value, and what is allowed there.
+    """
     if path is None:
         return Config()
     from gazed.config_file import read_settings

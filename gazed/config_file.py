@@ -17,6 +17,15 @@ _BACKSLASH_ADVICE = "write a Windows path in single quotes, as in 'C:\\data\\new
 
 
 def read_settings(path: Path, kind: type[Settings]) -> Settings:
+    """Read and check a TOML file. Relative paths in it count from its folder.
+
+    Args:
+        path: The file.
+        kind: The struct to fill, whose fields are the allowed keys and sections.
+
+    Raises:
+        GazedError: Naming the first wrong key or value, and what is allowed there.
+    """
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(_MOST_CHARACTERS + 1)
@@ -74,11 +83,18 @@ def _is_whole(value: Any) -> bool:
 
 def _unless_unset(annotation: Any) -> inspect.Type:
     expected = inspect.type_info(annotation)
-    return expected.types[0] if isinstance(expected, inspect.UnionType) else expected
+    if not isinstance(expected, inspect.UnionType):
+        return expected
+    kinds = tuple(kind for kind in expected.types if not isinstance(kind, inspect.NoneType))
+    return kinds[0] if len(kinds) == 1 else inspect.UnionType(kinds)
 
 
 def _allowed(expected: inspect.Type, key: str) -> str:
     match expected:
+        case inspect.UnionType(types=kinds):
+            return ", or ".join(_allowed(kind, key) for kind in kinds)
+        case inspect.LiteralType(values=values) if isinstance(values[0], str):
+            return f"one of {', '.join(map(repr, values))}"
         case inspect.LiteralType(values=values):
             return f"one of {', '.join(map(str, values))}, without quotes"
         case inspect.IntType() | inspect.FloatType():

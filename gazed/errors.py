@@ -9,7 +9,12 @@ class GazedError(Exception):
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """Name the extra to install if any of `modules` is missing."""
+    """Raise a `GazedError` that says what to install, if an optional library is missing.
+
+    Args:
+        extra: The extra of gazed that brings the libraries.
+        *modules: Their import names.
+    """
     for module in modules:
         if find_spec(module) is None:
             raise GazedError(
@@ -19,5 +24,5 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def print_warnings_plainly() -> None:
-    """One line each, without the source line that means nothing to a user."""
+    """Show each warning as one line, without the source line that means nothing to a user."""
     warnings.formatwarning = lambda message, *_, **__: f"gazed: warning: {message}\n"

@@ -4,7 +4,7 @@ import msgspec
 
 
 class Figure(msgspec.Struct, frozen=True):
-    """Lower is better."""
+    """A measured value, beside its peer and its target. Lower is better."""
 
     name: str
     value: float
@@ -15,4 +15,5 @@ class Figure(msgspec.Struct, frozen=True):
 
     @property
     def is_over_limit(self) -> bool:
+        """Whether it has a target, and misses it."""
         return self.limit is not None and not self.value <= self.limit

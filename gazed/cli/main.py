@@ -11,7 +11,11 @@ from gazed.errors import GazedError, print_warnings_plainly
 
 
 def build_app(arguments: list[str]) -> typer.Typer:
-    """Each module in `commands` has a function named `command`, or a `group` of its own."""
+    """Gather the commands. Each module in `commands` has a function named `command`, or a `group`.
+
+    Args:
+        arguments: The command line. If it names a command, only that one is imported, which starts sooner.
+    """
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )
@@ -27,6 +31,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    """Run the command line, and turn errors that are meant for users into one line."""
     print_warnings_plainly()
     try:
         build_app(sys.argv[1:])(prog_name="gazed")

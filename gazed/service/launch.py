@@ -15,11 +15,30 @@ _READY = re.compile(r"^serving .* on \S+:(\d+), pid (\d+); priority .*\n", re.MU
 
 
 def ready_line(source: str, host: str, port: int, pid: int, priority: str) -> str:
+    """What a daemon prints once it is serving, and what `DaemonProcess` waits for.
+
+    Args:
+        source: The source's name.
+        host: The address that it serves on.
+        port: The data socket's port.
+        pid: Its process id.
+        priority: What `raise_priority` said.
+    """
     return f"serving {source} on {host}:{port}, pid {pid}; priority {priority}"
 
 
 class DaemonProcess:
-    """A daemon that is serving by the time this is made. Unless `detached`, it ends with this process."""
+    """A daemon that is serving by the time this is made.
+
+    Args:
+        arguments: Those of `gazed serve`.
+        module: The module to run in place of gazed's own, such as the fake tracker's.
+        env: Environment variables to set for it.
+        detached: Let it outlive this process.
+
+    Raises:
+        GazedError: The daemon's own error, if it could not start.
+    """
 
     def __init__(
         self,
@@ -43,7 +62,7 @@ class DaemonProcess:
         sys.stderr.write(ready.string[: ready.start()])  # warnings about its file
 
     def stop(self) -> None:
-        """Raises `GazedError` with the daemon's last words if it failed."""
+        """End the daemon and wait for it. If it failed, its error is raised as a `GazedError`."""
         if not self._output.closed and (failure := self._end()):
             raise failure
 
@@ -67,7 +86,7 @@ class DaemonProcess:
             return self._failure() if end_child(self.process) else None
 
     def _read(self) -> str:
-        # Mapped, because the child shares the file's position: after a seek it would overwrite its words.
+        # Mapped, because the child shares the file's position: after a seek it would overwrite its output.
         if not (size := os.fstat(self._output.fileno()).st_size):
             return ""
         with mmap.mmap(self._output.fileno(), size, access=mmap.ACCESS_READ) as written:

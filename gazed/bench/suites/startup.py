@@ -14,6 +14,11 @@ from gazed.client.client import connect
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Time the start of commands and of a script, beside a bare Python.
+
+    Args:
+        quick: Fewer repeats, and a shorter file.
+    """
     repeats = 3 if quick else 7
 
     def typical_s(measure: Callable[[], float]) -> float:

@@ -1,3 +1,5 @@
+"""`gazed keys`"""
+
 from pathlib import Path
 from typing import Annotated
 
