@@ -1,14 +1,24 @@
 #!/bin/sh
-# Installs into .venv everything that the tests need, and on Debian or Ubuntu a virtual screen for PsychoPy.
+# Installs what the tests need. What takes root or micromamba is left out without them, and its tests skip.
 set -eu
 cd "$(dirname "$0")/.."
 
-screen="xvfb xauth libgl1 libglx-mesa0 libgl1-mesa-dri libglu1-mesa libfontconfig1 fonts-dejavu-core iproute2"
-if command -v apt-get >/dev/null && ! dpkg -s $screen >/dev/null 2>&1; then
-    if [ "$(id -u)" = 0 ]; then sudo=""; else sudo=sudo; fi
-    $sudo apt-get update -qq
-    $sudo apt-get install -y -qq $screen
+screen="xvfb xauth libgl1 libglx-mesa0 libgl1-mesa-dri libglu1-mesa libfontconfig1 fonts-dejavu-core"
+programs="$screen iproute2 wine wine64 octave"
+if command -v apt-get >/dev/null && ! dpkg -s $programs >/dev/null 2>&1; then
+    if [ "$(id -u)" = 0 ]; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $programs
+    else
+        echo "Some tests will skip. To run them all: sudo apt-get install --no-install-recommends $programs" >&2
+    fi
 fi
 
 [ -d .venv ] || python3 -m venv .venv
 .venv/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+
+if [ "$(uname -sm)" = "Linux x86_64" ] && command -v micromamba >/dev/null; then
+    sh scripts/setup_environments.sh
+else
+    echo "The tests on Windows's Python and on other PsychoPys will skip: they need micromamba on Linux." >&2
+fi

@@ -1,0 +1,105 @@
+"""Checks for Windows's Python: `python on_windows.py NAME` runs one in the working folder.
+
+Wine gives a console program no usable file for its output, so everything here prints to pipes.
+"""
+
+import json
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import eyelinkio
+import psutil
+from daemons import free_port, run_gazed, running_daemon, wait_for
+
+import gazed
+from gazed.workers import run_jobs
+
+HERE = Path.cwd()
+EDF = Path(eyelinkio.__file__).parent / "tests" / "data" / "test_raw.edf"
+
+
+def output_of(*arguments):
+    run = run_gazed(HERE, *arguments)
+    assert run.returncode == 0, run.stdout + run.stderr
+    return run.stdout
+
+
+def family_of(pid):
+    daemon = psutil.Process(pid)
+    return [daemon, *daemon.children(recursive=True)]
+
+
+def wait_until_gone(processes):
+    wait_for(lambda: not {each.pid for each in processes} & set(psutil.pids()), timeout_s=60)
+
+
+@contextmanager
+def detached(*arguments):
+    port = free_port()
+    output_of("serve", "--detach", "--source", "simulate", "--port", port, *arguments)
+    yield port
+
+
+def check_demo():
+    assert "saccades" in output_of("demo", "--seconds", 3)
+
+
+def check_replay_of_an_edf_beside_a_random_py():
+    replay = json.loads(output_of("replay", EDF, "--seconds", 4, "--json"))
+    assert (replay["samples"], replay["samples_dropped"]) == (4000, 0)
+    assert replay["predictions"] > 0
+    Path("random.py").write_text("raise SystemExit('imported from the working folder')")
+    assert len(gazed.read(EDF).t_ms) == 66827
+
+
+def check_detach_status_record_and_stop():
+    with detached("--record") as port, gazed.connect(port, 30) as gaze:
+        gaze.new_participant("Zoë")
+        gaze.mark("TRIALID 1")
+        path = wait_for(gaze.recording_path)
+        status = json.loads(output_of("status", "--json", "--port", port))
+        assert status["priority"] == "raised (high)"
+        family = family_of(status["pid"])
+        assert len(family) >= 3
+        assert "stopped" in output_of("stop", "--port", port)
+    wait_until_gone(family)
+    recording = gazed.read(path)
+    assert len(recording.t_ms) > 100
+    assert "TRIALID 1" in [text for _, text in recording.messages]
+    assert run_gazed(HERE, "status", "--port", port).returncode == 1
+
+
+def check_a_killed_daemon_leaves_a_readable_file_and_no_process():
+    with running_daemon(HERE, "--record") as daemon, daemon.connect() as gaze:
+        path = wait_for(gaze.recording_path)
+        wait_for(lambda: gaze.call("status")["samples"] > 2000)
+        family = family_of(daemon.pid)
+        daemon.kill()
+        wait_for(lambda: not gaze.latest().valid)
+    wait_until_gone(family)
+    assert len(gazed.read(path).t_ms) > 1000
+
+
+def check_keys_let_in_their_holder_alone():
+    output_of("keys", "keys")
+    Path("keys.toml").write_text("network.keys = 'keys'")
+    with detached("--config", "keys.toml") as port, gazed.connect(port, 30, keys="keys") as gaze:
+        wait_for(lambda: gaze.latest().valid)
+        stranger = None
+        with suppress(gazed.GazedError):
+            stranger = gazed.connect(port, 1)
+        assert stranger is None
+        family = family_of(gaze.status.pid)
+        output_of("stop", "--port", port, "--config", "keys.toml")
+    wait_until_gone(family)
+
+
+def check_a_pool_of_workers():
+    recordings = run_jobs(gazed.read, [EDF, EDF], 2, "")
+    assert [len(recording.t_ms) for recording in recordings] == [66827, 66827]
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
+    print("passed on", sys.platform)
