@@ -1,33 +1,43 @@
-"""Fixations, saccades and blinks by the EyeLink's thresholds, as in section 3.2 of the paper.
+"""Fixations, each with the movement that led to it, as in section 3.2 of the field-loss paper.
 
 A trace is a row of x, y and pupil for each millisecond, with NaN where the eye was lost.
 """
 
 import numpy as np
 
+from gazed.analysis.detection import SHORTEST_FIXATION_MS, Thresholds, detect
 from gazed.analysis.grid import BLINK_MARGIN_MS, Indices, millisecond_grid, runs, smoothed_speed, widen
-from gazed.analysis.reference_saccades import SACCADE_SPEED_DEG_S
 from gazed.formats.recording import Floats, Recording
 
 Columns = dict[str, Floats]
 
-SACCADE_ACCELERATION_DEG_S2 = 8000
-SACCADE_MOTION_DEG = 0.1
-SHORTEST_FIXATION_MS = 40  # a briefer pause is the eye's wobble on landing, and so part of the saccade
-
 
 def trace_of(recording: Recording) -> tuple[Floats, Floats]:
-    """The time of each millisecond, and the trace."""
+    """The time of each millisecond, and the trace.
+
+    Args:
+        recording: The samples.
+    """
     t_ms, xy, pupil = millisecond_grid(recording)
     return t_ms, np.column_stack([xy, pupil])
 
 
 def parse_fixations(trace: Floats) -> tuple[Columns, Indices]:
-    """Each whole fixation with the saccade or blink that led to it, and the row at which each ends."""
+    """Each whole fixation with the saccade or blink that led to it, and the row at which each ends.
+
+    Stored field-loss models rest on this definition: fixations stop BLINK_MARGIN_MS short of lost gaze, and
+    the detector's thresholds do not follow the noise, so that a window gives what a whole recording does.
+
+    Args:
+        trace: Gaze and pupil on the millisecond grid.
+    """
     xy = trace[:, :2]
     lost = np.isnan(xy[:, 0])
     speed = smoothed_speed(xy)
-    spans = runs(_is_still(xy, speed, widen(lost, BLINK_MARGIN_MS)))
+    fixating = np.zeros(len(trace), bool)
+    for start, stop in detect(xy, Thresholds()).fixations.tolist():
+        fixating[start:stop] = True
+    spans = runs(fixating & ~widen(lost, BLINK_MARGIN_MS))
     # One that touches either end was cut short, so its duration is unknown.
     whole = (spans[:, 0] > BLINK_MARGIN_MS) & (spans[:, 1] < len(trace) - BLINK_MARGIN_MS)
     starts, stops = spans[whole & (spans[:, 1] - spans[:, 0] >= SHORTEST_FIXATION_MS)].T
@@ -55,13 +65,3 @@ def parse_fixations(trace: Floats) -> tuple[Columns, Indices]:
         "peak_speed_deg_s": peak_speed_deg_s,
         "blink_ms": blink_ms,
     }, stops
-
-
-def _is_still(xy: Floats, speed: Floats, unreliable: np.ndarray) -> np.ndarray:
-    acceleration = np.abs(np.diff(speed, prepend=speed[:1])) * 1000
-    fast = runs(((speed > SACCADE_SPEED_DEG_S) | (acceleration > SACCADE_ACCELERATION_DEG_S2)) & ~unreliable)
-    moved_deg = np.hypot(*(xy[fast[:, 1]] - xy[fast[:, 0]]).T)
-    still = ~unreliable
-    for onset, landing in fast[~(moved_deg < SACCADE_MOTION_DEG)]:
-        still[onset:landing] = False
-    return still

@@ -131,6 +131,20 @@ def runs(mask: Mask) -> Indices:
     return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
+def span_means(values: Floats, spans: Indices) -> Floats:
+    """The mean of the known values in each span; NaN where there is none.
+
+    Args:
+        values: One a row of the grid.
+        spans: Rows of start and exclusive stop.
+    """
+    known = np.isfinite(values)
+    sums, counts = (
+        np.diff(np.append(0, np.cumsum(each))[spans]).ravel() for each in (np.where(known, values, 0), known)
+    )
+    return sums / np.where(counts, counts, np.nan)
+
+
 def widen(mask: Mask, margin: int) -> Mask:
     """True near a True, and near either end, beyond which nothing is known.
 

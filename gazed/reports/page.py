@@ -1,74 +1,107 @@
-"""Writing the report: one self-contained page, and its table of trials as a CSV file."""
+"""Writing a report: one self-contained page, and its table as a CSV file."""
 
 from base64 import b64encode
 from collections import Counter
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import numpy as np
 
 from gazed import __version__
+from gazed.analysis.display_changes import HOOK_MS, SACCADE_REACH_MS
+from gazed.analysis.loss import LONGEST_BLINK_MS
 from gazed.analysis.predictions import STRETCHES
+from gazed.analysis.stability import BCEA_PERCENT
+from gazed.analysis.tables import csv_text
 from gazed.field_loss import DISCLAIMER
-from gazed.formats.outputs import name_suffixes, stem
-from gazed.reports.display_changes import SACCADE_REACH_MS
+from gazed.formats.outputs import name_suffixes, write_whole
 from gazed.reports.findings import Findings
-from gazed.reports.loss import LONGEST_BLINK_MS
-from gazed.reports.methods import methods_paragraph
+from gazed.reports.methods import NOTABLE_FALLBACK_SHARE, methods_paragraph
 from gazed.reports.plots import draw_all
-from gazed.reports.trials import late_share, write_csv
 
-MOST_TRIALS_SHOWN = 2000
+MOST_ROWS_SHOWN = 2000
+MOST_VARIABLES_SHOWN = 4
 
 
-def page_path(recording: Path, out: Path | None) -> Path:
-    """`out` if it names a page, else a name in that folder that no earlier report has."""
+def page_path(name: str, out: Path | None, table: str = "trials") -> Path:
+    """Where a page goes: `out` if that names a page, else a name in that folder that no earlier report has.
+
+    Args:
+        name: Of the recording or the study.
+        out: What the user gave.
+        table: The kind of table that goes beside the page.
+    """
     if out and out.suffix.lower() in (".html", ".htm"):
         return out
-    pages = ((out or Path()) / f"{stem(recording)}{suffix}.report.html" for suffix in name_suffixes())
-    return next(page for page in pages if not page.exists() and not trials_path(page).exists())
+    pages = ((out or Path()) / f"{name}{suffix}.report.html" for suffix in name_suffixes())
+    return next(page for page in pages if not page.exists() and not table_path(page, table).exists())
 
 
-def trials_path(page: Path) -> Path:
-    return page.with_name(f"{page.stem}.trials.csv")
+def table_path(page: Path, table: str = "trials") -> Path:
+    """The CSV file beside a page.
+
+    Args:
+        page: The page.
+        table: The kind of table.
+    """
+    return page.with_name(f"{page.stem}.{table}.csv")
 
 
 def write_report(findings: Findings, page: Path) -> None:
-    html = _render(findings, trials_path(page).name)
-    page.parent.mkdir(parents=True, exist_ok=True)
-    for path in (page, trials_path(page)):
-        path.touch(mode=0o600)  # as private as the gaze that it shows
-    page.write_text(html, encoding="utf-8", errors="replace")
-    write_csv(findings.trials, trials_path(page))
+    """Write the page and its table of trials, both or neither.
+
+    Args:
+        findings: What they show.
+        page: Where the page goes.
+    """
+    notices = findings.live.notices if findings.live else []
+    varying = [name for name in findings.variables if findings.trials[name].n_unique() > 1]
+    html = render(
+        "report.html.jinja",
+        {
+            "name": findings.recording.path.name,
+            "found": findings,
+            "live": findings.live,
+            "figures": {name: b64encode(svg).decode() for name, svg in draw_all(findings).items()},
+            "methods": methods_paragraph(findings),
+            "verdicts": Counter(change.verdict for change in findings.changes),
+            "notices": Counter((each.level, each.text) for each in sorted(notices, key=lambda n: n.level)),
+            "csv_name": table_path(page).name,
+            "variables": varying[:MOST_VARIABLES_SHOWN],
+            "disclaimer": DISCLAIMER,
+            "stretches": STRETCHES,
+            "saccade_reach_ms": SACCADE_REACH_MS,
+            "hook_ms": HOOK_MS,
+            "longest_blink_ms": LONGEST_BLINK_MS,
+            "bcea_percent": BCEA_PERCENT,
+            "has_pymovements": bool(find_spec("pymovements")),
+            "notable_share": NOTABLE_FALLBACK_SHARE,
+            "has_row_lags": any(text.startswith("DISPLAY LAG") for _, text in findings.recording.messages),
+            "infinity": np.inf,
+        },
+    )
+    write_whole({page: html, table_path(page): csv_text(findings.trials)}, private=True)
 
 
-def _render(findings: Findings, csv_name: str) -> str:
+def render(template: str, values: dict[str, Any]) -> bytes:
+    """Fill in one of the pages, with all text escaped.
+
+    Args:
+        template: Its file in `templates`.
+        values: What it shows.
+    """
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gazed.reports", "."),
+        loader=jinja2.PackageLoader("gazed.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = _number
-    environment.filters["percentile"] = np.percentile
-    notices = findings.live.notices if findings.live else []
-    return environment.get_template("report.html.jinja").render(
-        found=findings,
-        live=findings.live,
-        figures={name: b64encode(svg).decode() for name, svg in draw_all(findings).items()},
-        methods=methods_paragraph(findings),
-        verdicts=Counter(change.verdict for change in findings.changes),
-        late_share=late_share(findings.changes),
-        notices=Counter((notice.level, notice.text) for notice in sorted(notices, key=lambda n: n.level)),
-        csv_name=csv_name,
-        version=__version__,
-        disclaimer=DISCLAIMER,
-        most_trials=MOST_TRIALS_SHOWN,
-        stretches=STRETCHES,
-        saccade_reach_ms=SACCADE_REACH_MS,
-        longest_blink_ms=LONGEST_BLINK_MS,
-    )
+    environment.filters.update(number=_number, percentile=np.percentile)
+    html = environment.get_template(template).render(values, version=__version__, most_rows=MOST_ROWS_SHOWN)
+    return html.encode(errors="replace")
 
 
 def _number(value: float | None, spec: str = ",", unit: str = "") -> str:

@@ -7,10 +7,12 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from gazed.analysis.grid import Indices
 from gazed.analysis.scoring import Accuracy
+from gazed.analysis.stability import BCEA_PERCENT, Stability
 from gazed.reports.findings import Findings
 
 GAZE, HOLD, PREDICTED, LATE, SHADE = "#1c2430", "#e08a00", "#0a72b8", "#c0392b", "#e9edf2"
@@ -19,6 +21,7 @@ _WIDTH_IN = 10
 _WINDOW_MS = 1500
 _WINDOWS = 3
 _CLOSE_UPS = 6
+_MOST_FIELD_MAPS = 12
 _AMPLITUDE_EDGES_DEG = [1, 2, 4, 8, 16, 40]
 _STYLE = {
     "svg.fonttype": "none",
@@ -36,7 +39,11 @@ _STYLE = {
 
 
 def draw_all(findings: Findings) -> dict[str, bytes]:
-    """Each figure that the recording has data for, by name."""
+    """Each figure that the recording has data for, by name.
+
+    Args:
+        findings: What the recording shows.
+    """
     with rc_context(_STYLE):  # type: ignore[arg-type]
         figures = {"traces": _traces(findings), "loss": _loss(findings)}
         if accuracy := findings.accuracy:
@@ -46,7 +53,9 @@ def draw_all(findings: Findings) -> dict[str, bytes]:
             c.after_fixation_start_ms for c in findings.changes if c.after_fixation_start_ms is not None
         ]:
             figures["changes"] = _changes(timed_ms)
-        if findings.live and findings.live.field_loss:
+        if any(len(each.offsets_deg) for each in findings.stability):
+            figures["stability"] = _stability(findings.stability[:_MOST_FIELD_MAPS])
+        if findings.live and any(each.likelihood is not None for each in findings.live.field_loss):
             figures["field_loss"] = _field_loss(findings)
         return {name: _svg(figure) for name, figure in figures.items()}
 
@@ -196,14 +205,46 @@ def _loss(findings: Findings) -> Figure:
     axes = figure.subplots()
     elapsed_s = (timeline.t_ms - timeline.t_ms[0]) / 1000
     unit, unit_s = ("min", 60) if elapsed_s[-1] > 300 else ("s", 1)
-    span_s = (0, elapsed_s[-1] + timeline.period_ms / 1000)
+    gaps_s = (findings.loss.gaps_ms - timeline.t_ms[0]) / 1000
+    span_s = gaps_s.min(initial=0), gaps_s.max(initial=elapsed_s[-1] + timeline.period_ms / 1000)
     total, edges_s = np.histogram(elapsed_s, 120, span_s)
     lost, _ = np.histogram(elapsed_s[np.isnan(timeline.gaze_deg[:, 0])], 120, span_s)
+    # Time without samples counts as the samples that it should have held.
+    before_edge_s = np.clip(edges_s[:, None] - gaps_s[:, 0], 0, np.diff(gaps_s).ravel()).sum(axis=1)
+    absent = np.diff(before_edge_s) * 1000 / timeline.period_ms
+    total, lost = total + absent, lost + absent
     axes.stairs(total > 0, edges_s / unit_s, fill=True, color=SHADE, label="recording")
     axes.stairs(lost / np.maximum(total, 1), edges_s / unit_s, fill=True, color=LATE, label="gaze lost")
-    axes.set(xlabel=f"time from the first sample ({unit})", xlim=(0, span_s[1] / unit_s), ylim=(0, 1))
+    axes.set(xlabel=f"time from the first sample ({unit})", xlim=np.divide(span_s, unit_s), ylim=(0, 1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     _legend(figure, axes)
+    return figure
+
+
+def _stability(groups: list[Stability]) -> Figure:
+    """A map of the visual field for each row of the table, all to one scale."""
+    columns = min(len(groups), 4)
+    rows = -(-len(groups) // columns)
+    figure = _figure(0.7 + (3.2 if columns < 4 else 2.5) * rows)
+    everything_deg = np.concatenate([each.offsets_deg for each in groups])
+    reach_deg = max(1.3 * float(np.percentile(np.abs(everything_deg).max(axis=1), 98)), 2)
+    edges_deg = np.linspace(-reach_deg, reach_deg, 51)
+    for number, group in enumerate(groups, 1):
+        axes = figure.add_subplot(rows, columns, number, aspect="equal")
+        axes.set(xlim=(-reach_deg, reach_deg), ylim=(-reach_deg, reach_deg), title=f"Row {number}")
+        counts, _, _ = np.histogram2d(group.offsets_deg[:, 0], group.offsets_deg[:, 1], bins=edges_deg)
+        axes.imshow(np.sqrt(counts.T), "Blues", origin="lower", extent=(-reach_deg, reach_deg) * 2, vmin=0)
+        axes.plot(0, 0, "+", color=GAZE, markersize=12, label="fovea")
+        if len(group.offsets_deg) > 1:
+            variances, directions = np.linalg.eigh(np.cov(group.offsets_deg.T))
+            width, height = 2 * np.sqrt(-2 * np.log(1 - BCEA_PERCENT / 100) * np.abs(variances))
+            angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+            ellipse = Ellipse(tuple(group.locus_deg), width, height, angle=angle, fill=False, color=HOLD)
+            axes.add_patch(ellipse).set_label(f"{BCEA_PERCENT:.0f}% ellipse")
+            axes.plot(*group.locus_deg, "o", color=LATE, markersize=4, label="preferred locus")
+    figure.supxlabel("target right of gaze (°)", fontsize="medium")
+    figure.axes[0].set_ylabel("target above gaze (°)")
+    _legend(figure, max(figure.axes, key=lambda axes: len(axes.lines)))
     return figure
 
 
@@ -211,7 +252,9 @@ def _field_loss(findings: Findings) -> Figure:
     assert findings.live
     estimates = findings.live.field_loss
     estimates = estimates[:: -(len(estimates) // 1000 + 1)][::-1]
-    t_ms, likelihood, low, high = np.array([(e.t_ms, e.likelihood, e.low, e.high) for e in estimates]).T
+    t_ms, likelihood, low, high = np.array(
+        [(e.t_ms, e.likelihood, e.low, e.high) for e in estimates], float
+    ).T
     t_s = (t_ms - findings.recording.t_ms[0]) / 1000
     figure = _figure(2.2)
     axes = figure.subplots()

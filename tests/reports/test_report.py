@@ -5,7 +5,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -20,8 +19,7 @@ from gazed.bench.npz_file import save_npz
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
 from gazed.reports.findings import Findings
-from gazed.reports.page import page_path, trials_path, write_report
-from gazed.reports.trials import Trial
+from gazed.reports.page import page_path, table_path, write_report
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 from gazed.wire.protocol import FieldLoss, Frame, Latency, Notice, Participant, StageLatency
@@ -90,7 +88,7 @@ def test_a_scripts_text_stays_text(reported, session):
     _, page = reported
     assert "script" not in page.tags
     assert page.text.count(MARKUP) == 3  # participant, trial and notice
-    with trials_path(session.parent / "page.html").open(encoding="utf-8-sig", newline="") as file:
+    with table_path(session.parent / "page.html").open(encoding="utf-8-sig", newline="") as file:
         assert [row["label"] for row in csv.DictReader(file)] == [MARKUP, f"'{FORMULA}"]
 
 
@@ -133,7 +131,9 @@ def test_errors_agree_with_the_independent_scorer(shared):
     specification.loader.exec_module(scorer)
     path = min((shared / "data" / "train" / "video").glob("*.npz"), key=lambda each: each.stat().st_size)
     traced = trace(gazed.read(path).samples(), Pipeline(PipelineSettings()), 20)
-    rows = pd.DataFrame({name: column for name, column in vars(traced).items() if name != "events"})
+    rows = pd.DataFrame(
+        {name: column for name, column in vars(traced).items() if isinstance(column, np.ndarray)}
+    )
     expected = scorer.summarise([scorer.score_recording(dict(np.load(path)), rows, 20)])
 
     accuracy = Findings(path, gazed.read).accuracy
@@ -190,7 +190,7 @@ def test_a_cut_off_session_says_so_on_the_page(session, tmp_path):
 
 def test_a_second_report_of_the_same_name_leaves_the_first(tmp_path):
     (tmp_path / "data.report.html").touch()
-    assert page_path(Path("other/data.asc.gz"), tmp_path) == tmp_path / "data-2.report.html"
+    assert page_path("data", tmp_path) == tmp_path / "data-2.report.html"
 
 
 def test_the_input_is_never_overwritten(session, tmp_path):
@@ -210,4 +210,3 @@ def test_the_commands_in_the_docs(session, shared, tmp_path):
         assert result.returncode == 0, result.stderr
     assert (tmp_path / "P01.report.trials.csv").exists()
     assert "25 ms after the eye was sampled (as given)" in Page(tmp_path / "old.html").text
-    assert all(f"`{field.name}`" in text for field in fields(Trial))
