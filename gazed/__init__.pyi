@@ -1,3 +1,4 @@
+from .analysis.tables import find_events as find_events
 from .client.client import Client as Client
 from .client.client import connect as connect
 from .errors import GazedError as GazedError
