@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -14,6 +15,10 @@ _FLAT_UNITS = ("degFlat", "degFlatPos")
 
 PANEL_LAG_MS = 3.0  # from a row being sent to its light, in a quick LCD; assumed until it is measured
 USUAL_REFRESH_HZ = 60.0
+# What the report and the demo assume when they model a frame loop.
+TRACKER_DELAY_MS = 3.0  # from the eye to the sample's arrival, in an EyeLink with its default filter
+READ_MARGIN_MS = 2.0  # a late read comes this long before the flip
+USUAL_READ_MS = 1.0  # the usual read comes this long after the flip before
 
 
 class Screen(msgspec.Struct, frozen=True):
@@ -126,6 +131,19 @@ class Scanout(msgspec.Struct, frozen=True):
             row: From 0 at the top to 1 at the bottom.
         """
         return self.lit_after_ms(row) + self.refresh_ms / 2
+
+    def sample_ages_ms(self) -> tuple[float, float]:
+        """A model of how old the newest sample is at the flip: in the usual loop, and when read late."""
+        usual_ms = max(self.refresh_ms - USUAL_READ_MS, 0.0)
+        return usual_ms + TRACKER_DELAY_MS, min(READ_MARGIN_MS, usual_ms) + TRACKER_DELAY_MS
+
+    def aim_after_ms(self, row_after: Callable[[float], float]) -> float:
+        """`seen_after_ms` for the row that gaze will be on by then: the time to place a stimulus for.
+
+        Args:
+            row_after: Gives the row that gaze is predicted to be on, so many milliseconds after the flip.
+        """
+        return self.seen_after_ms(row_after(self.seen_after_ms(0.5)))
 
 
 class Viewport(msgspec.Struct, frozen=True):
@@ -268,9 +286,7 @@ def stimulus_outline_pix(stimulus: Any) -> list[tuple[float, float]]:
     if hasattr(stimulus, "wrapWidth"):
         return _text_outline_pix(stimulus)
     # A ShapeStim's own vertices are the triangles that fill it.
-    corners = getattr(stimulus, "_borderPix", None) if hasattr(stimulus, "closeShape") else None
-    if corners is None:
-        corners = getattr(stimulus, "verticesPix", None)
+    corners = stimulus._borderPix if hasattr(stimulus, "border") else getattr(stimulus, "verticesPix", None)
     if corners is None or corners.ndim != 2:
         raise GazedError(f"expected a PsychoPy shape, image or text, not a {type(stimulus).__name__}")
     return [(x, y) for x, y in corners[:, :2].tolist()]

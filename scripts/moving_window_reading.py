@@ -16,12 +16,14 @@ SENTENCES = [
 FONTS = ["Courier New", "Liberation Mono", "DejaVu Sans Mono"]  # the first that is installed
 
 parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--participant", default="pilot", help="names the session file and the EDF")
 parser.add_argument("--port", type=int, default=DEFAULT_PORT)
 parser.add_argument("--trials", type=int, default=len(SENTENCES))
 parser.add_argument("--seconds", type=float, default=10, help="the longest trial")
 args = parser.parse_args()
 
 with gazed.connect(port=args.port) as gaze, open_window(gaze) as win:
+    gaze.new_participant(args.participant, edf=True)
     calibrate(win, gaze)
     for number, sentence in enumerate(SENTENCES[: args.trials], 1):
         text, masked = (

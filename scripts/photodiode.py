@@ -1,4 +1,4 @@
-"""Flash the photodiode patch, to measure the display's lag as docs/stimuli.md describes."""
+"""Flash the photodiode patch, to measure the display's lag as docs/frame-timing.md describes."""
 
 import argparse
 

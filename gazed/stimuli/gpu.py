@@ -2,7 +2,7 @@
 
 import ctypes
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from psychopy import visual
@@ -24,10 +24,18 @@ _SET_UNIFORM = {1: gl.glUniform1f, 2: gl.glUniform2f, 4: gl.glUniform4f}
 
 
 class Texture:
+    """A texture that is deleted with this object.
+
+    Args:
+        internal_format: OpenGL's name for how it is stored.
+        width: In pixels.
+        height: In pixels.
+        values: One float a pixel, bottom row first.
+    """
+
     def __init__(
         self, internal_format: int, width: int, height: int, values: np.ndarray | None = None
     ) -> None:
-        """`values` are one float a pixel, bottom row first."""
         name = gl.GLuint()
         gl.glGenTextures(1, ctypes.byref(name))
         self.name, self.width, self.height = name.value, width, height
@@ -50,15 +58,25 @@ def _release(object_space: object, name: int) -> None:
 
 
 class WindowCopy(Texture):
-    """What has been drawn so far, copied within the GPU at the window's own bit depth."""
+    """What has been drawn so far, copied within the GPU at the window's own bit depth.
+
+    Args:
+        win: The window.
+        pyramid: Also keep ever smaller versions of it, for blurring.
+
+    Attributes:
+        pyramid_uniform: The value of `pyramid` in `blends.PYRAMID_BLUR`.
+    """
 
     def __init__(self, win: visual.Window, *, pyramid: bool = False) -> None:
         deep = win.useFBO or max(win.bpc) > 8
         width, height = win.frameBufferSize
         super().__init__(gl.GL_RGB32F_ARB if deep else gl.GL_RGB8, int(width), int(height))
         self._pyramid = pyramid
+        self.pyramid_uniform = self.width, self.height, max(self.width, self.height).bit_length() - 1, 0
 
     def capture(self) -> None:
+        """Copy the window as it is now."""
         drawn_to = gl.GLint()
         gl.glGetIntegerv(gl.GL_DRAW_BUFFER, ctypes.byref(drawn_to))
         gl.glReadBuffer(drawn_to.value)
@@ -71,7 +89,12 @@ class WindowCopy(Texture):
 
 
 class Pass:
-    """A fragment shader. It sees `norm`, its position in norm units, and textures as `image0` to `image2`."""
+    """A fragment shader, drawn over part of a window.
+
+    Args:
+        win: The window.
+        source: GLSL 1.20. It sees `norm`, its position in norm units, and textures as `image0` to `image2`.
+    """
 
     def __init__(self, win: visual.Window, source: str) -> None:
         programs = vars(win).setdefault("_gazed_programs", {})  # a stimulus made for each trial compiles once
@@ -92,11 +115,17 @@ class Pass:
 
     def draw(
         self,
+        uniforms: Mapping[str, Sequence[float]],
         textures: Sequence[Texture | None] = (),
         bounds: Sequence[float] = WHOLE_WINDOW,
-        **uniforms: Sequence[float],
     ) -> None:
-        """Lay the shader's colour over `bounds` by its alpha, leaving PsychoPy's state as it was."""
+        """Lay the shader's colour over the window by its alpha, leaving PsychoPy's state as it was.
+
+        Args:
+            uniforms: The shader's inputs by name, each of one, two or four numbers.
+            textures: Those that it sees as `image0` and on.
+            bounds: Left, bottom, right and top, in norm units.
+        """
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
         gl.glUseProgram(self._program)
         for name, values in uniforms.items():

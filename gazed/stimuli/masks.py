@@ -7,9 +7,11 @@ from psychopy import visual
 from psychopy.colors import Color
 
 from gazed.errors import GazedError
-from gazed.stimuli.base import Point, in_range, one_of
+from gazed.placement import Mode
+from gazed.stimuli.base import ON_TOP, Point, in_range, one_of
 from gazed.stimuli.gpu import WHOLE_WINDOW
-from gazed.stimuli.shapes import ShapedStim
+from gazed.stimuli.shapes import Mask, ShapedStim
+from gazed.triggers.fixation import BLINK_MS
 
 if TYPE_CHECKING:
     from gazed.client.client import Client
@@ -31,19 +33,54 @@ class _ColourMask(ShapedStim):
         gaze: "Client",
         size: float | Sequence[float],
         *,
+        edge: float = 0.0,
+        shape: str = "ellipse",
+        mask: Mask | None = None,
         color: Any = None,
         colorSpace: str = "rgb",
         opacity: float = 1.0,
-        **options: Any,
+        pos: Sequence[float] = (0, 0),
+        units: str | None = None,
+        mode: Mode | None = None,
+        blink_ms: float = BLINK_MS,
+        depth: float = ON_TOP,
+        name: str | None = None,
+        autoDraw: bool = False,
+        autoLog: bool = False,
     ) -> None:
+        """Make the mask.
+
+        Args:
+            win: The window.
+            gaze: The connection to the daemon.
+            size: The diameter, or width and height, of the region around gaze.
+            edge: The width of a smooth fade, outwards from `size`.
+            shape: "ellipse" or "rectangle".
+            mask: Any other shape, which replaces `shape` and `edge`: an image file, an array from -1 to 1
+                with its bottom row first, "gauss" or "raisedCos".
+            color: Any PsychoPy colour; the window's by default.
+            colorSpace: That of `color`.
+            opacity: From 0 to 1.
+            pos: The offset from gaze.
+            units: Of `pos` and of sizes; the window's by default.
+            mode: "display", "landing" or "hold", as in `Client.at`; the client's by default.
+            blink_ms: The longest loss of gaze to hold still through.
+            depth: As in PsychoPy. The default stays above other stimuli.
+            name: As in PsychoPy.
+            autoDraw: Draw it at every flip.
+            autoLog: As in PsychoPy.
+        """
         self.colorSpace = colorSpace
         self.color = color
         self.opacity = opacity
-        super().__init__(win, gaze, size, **options)
+        super().__init__(
+            win, gaze, size, edge=edge, shape=shape, mask=mask, pos=pos, units=units, mode=mode,
+            blink_ms=blink_ms, depth=depth, name=name, autoDraw=autoDraw, autoLog=autoLog,
+        )  # fmt: skip
 
     @property
     def color(self) -> Any:
-        """None is the window's own."""
+        """The mask's colour; None is the window's own."""
         return self._color
 
     @color.setter
@@ -60,11 +97,19 @@ class _ColourMask(ShapedStim):
         self._color = value
 
     def setColor(self, color: Any, colorSpace: str | None = None, log: bool | None = None) -> None:
+        """Set the colour, as Builder does.
+
+        Args:
+            color: Any PsychoPy colour.
+            colorSpace: Its space, if that changes too.
+            log: Not used.
+        """
         self.colorSpace = colorSpace or self.colorSpace
         self.color = color
 
     @property
     def opacity(self) -> float:
+        """From 0 (unseen) to 1."""
         return self._opacity
 
     @opacity.setter
@@ -78,7 +123,7 @@ class _ColourMask(ShapedStim):
         geometry = self._geometry(centre_pix)
         bounds = self._bounds(**geometry) if centre_pix else WHOLE_WINDOW
         rgb = self._rgb or self.window.background_rgb()
-        self._pass.draw([self._mask], bounds, colour=(*rgb, self._opacity), **geometry)
+        self._pass.draw({"colour": (*rgb, self._opacity), **geometry}, [self._mask], bounds)
 
 
 class Scotoma(_ColourMask):
@@ -103,18 +148,54 @@ class MovingWindow(_ColourMask):
 
 
 class Hemianopia(_ColourMask):
-    """Hides one half or quarter of the visual field, but for a central disc `sparing` across."""
+    """Hides one half or quarter of the visual field.
+
+    Args:
+        win: The window.
+        gaze: The connection to the daemon.
+        side: "left", "right", "upper" or "lower", or a quadrant such as "upper-left".
+        sparing: The diameter of a central disc that stays visible.
+        edge: The width of a smooth fade into the seeing field.
+        color: Any PsychoPy colour; the window's by default.
+        colorSpace: That of `color`.
+        opacity: From 0 to 1.
+        pos: The offset from gaze.
+        units: Of `pos` and of sizes; the window's by default.
+        mode: "display", "landing" or "hold", as in `Client.at`; the client's by default.
+        blink_ms: The longest loss of gaze to hold still through.
+        depth: As in PsychoPy. The default stays above other stimuli.
+        name: As in PsychoPy.
+        autoDraw: Draw it at every flip.
+        autoLog: As in PsychoPy.
+    """
 
     def __init__(
-        self, win: visual.Window, gaze: "Client", side: str, *, sparing: float = 0.0, **options: Any
+        self,
+        win: visual.Window,
+        gaze: "Client",
+        side: str,
+        *,
+        sparing: float = 0.0,
+        edge: float = 0.0,
+        color: Any = None,
+        colorSpace: str = "rgb",
+        opacity: float = 1.0,
+        pos: Sequence[float] = (0, 0),
+        units: str | None = None,
+        mode: Mode | None = None,
+        blink_ms: float = BLINK_MS,
+        depth: float = ON_TOP,
+        name: str | None = None,
+        autoDraw: bool = False,
+        autoLog: bool = False,
     ) -> None:
         self._beyond = _BEYOND_FIELD[one_of("side", side, _BEYOND_FIELD)]
         self._spares = in_range("sparing", sparing) > 0
-        if options.keys() & {"mask", "shape"}:
-            raise GazedError(
-                "a hemianopia takes no mask or shape: draw other field defects with Scotoma(mask=)"
-            )
-        super().__init__(win, gaze, sparing or 1.0, **options)
+        super().__init__(
+            win, gaze, sparing or 1.0, edge=edge, color=color, colorSpace=colorSpace, opacity=opacity,
+            pos=pos, units=units, mode=mode, blink_ms=blink_ms,
+            depth=depth, name=name, autoDraw=autoDraw, autoLog=autoLog,
+        )  # fmt: skip
 
     def _inside(self) -> str:
         return f"fade({self._beyond})" + (" * fade(-beyond_ellipse(p))" if self._spares else "")

@@ -22,7 +22,15 @@ _PLACES = {
 
 
 class PhotodiodePatch(Rect):
-    """A black square at the window's edge that is white on each frame marked by `display_change()`."""
+    """A black square at the window's edge that is white on each frame marked by `display_change()`.
+
+    Args:
+        win: The window.
+        gaze: The connection to the daemon.
+        place: "left" or "right" at mid-height, or a corner such as "top-left".
+        size_pix: The length of its side.
+        autoDraw: Draw it at every flip.
+    """
 
     def __init__(
         self,
@@ -44,6 +52,12 @@ class PhotodiodePatch(Rect):
         self.autoDraw = autoDraw
 
     def draw(self, win: visual.Window | None = None, keepMatrix: bool = False) -> None:
+        """Draw it, after `display_change()` has been called for the frame.
+
+        Args:
+            win: As in PsychoPy.
+            keepMatrix: As in PsychoPy.
+        """
         if self._lit != self._window.changing:
             self._lit = self._window.changing
             self.fillColor = "white" if self._lit else "black"

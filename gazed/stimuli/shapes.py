@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -11,8 +11,10 @@ from psychopy.visual.filters import makeMask
 from pyglet import gl
 
 from gazed.errors import GazedError
-from gazed.stimuli.base import GazeStim, Point, as_pair, in_range, one_of
+from gazed.placement import Mode
+from gazed.stimuli.base import ON_TOP, GazeStim, Point, as_pair, in_range, one_of
 from gazed.stimuli.gpu import Pass, Texture
+from gazed.triggers.fixation import BLINK_MS
 
 if TYPE_CHECKING:
     from gazed.client.client import Client
@@ -39,12 +41,21 @@ _NAMED_MASKS = {"circle": "circle", "gauss": "gauss", "raisedCos": "raisedCosine
 
 
 def shader(inside: str, main: str) -> str:
-    """`inside` is an expression in `p`, the offset from the centre in pix."""
+    """The source of a fragment shader that has `inside()`.
+
+    Args:
+        inside: Its value, as an expression in `p`, the offset from the centre in pix.
+        main: The rest of the shader.
+    """
     return f"{_HEAD}float inside() {{ vec2 p = offset(); return {inside}; }}\n{main}"
 
 
 def read_mask(mask: Mask) -> np.ndarray:
-    """From 0 (outside) to 1 (inside), bottom row first."""
+    """A mask's weights, from 0 (outside) to 1 (inside), bottom row first.
+
+    Args:
+        mask: An image file, an array from -1 to 1, or the name of one of PsychoPy's masks.
+    """
     if isinstance(mask, np.ndarray):
         if mask.ndim != 2 or not np.all(np.abs(mask) <= 1):
             raise GazedError("a mask array must be two-dimensional, with values from -1 to 1 as in PsychoPy")
@@ -70,7 +81,25 @@ def _read_mask_image(path: str | PathLike[str]) -> np.ndarray:
 
 
 class ShapedStim(GazeStim):
-    """`size` is wholly inside, and a soft `edge` fades outwards. A `mask` replaces `shape` and `edge`."""
+    """A stimulus with a region around gaze, which its shader reads as `inside()`.
+
+    Args:
+        win: The window.
+        gaze: The connection to the daemon.
+        size: The diameter, or width and height, of the region around gaze.
+        edge: The width of a smooth fade, outwards from `size`.
+        shape: "ellipse" or "rectangle".
+        mask: Any other shape, which replaces `shape` and `edge`: an image file, an array from -1 to 1 with
+            its bottom row first, "gauss" or "raisedCos".
+        pos: The offset from gaze.
+        units: Of `pos` and of sizes; the window's by default.
+        mode: "display", "landing" or "hold", as in `Client.at`; the client's by default.
+        blink_ms: The longest loss of gaze to hold still through.
+        depth: As in PsychoPy. The default stays above other stimuli.
+        name: As in PsychoPy.
+        autoDraw: Draw it at every flip.
+        autoLog: As in PsychoPy.
+    """
 
     _main: str  # the rest of the shader
 
@@ -83,16 +112,27 @@ class ShapedStim(GazeStim):
         edge: float = 0.0,
         shape: str = "ellipse",
         mask: Mask | None = None,
-        **options: Any,
+        pos: Sequence[float] = (0, 0),
+        units: str | None = None,
+        mode: Mode | None = None,
+        blink_ms: float = BLINK_MS,
+        depth: float = ON_TOP,
+        name: str | None = None,
+        autoDraw: bool = False,
+        autoLog: bool = False,
     ) -> None:
         self.size = size
         self.edge = edge
         self._shape = one_of("shape", shape, _SHAPES)
         self._weights = None if mask is None else read_mask(mask)
-        super().__init__(win, gaze, **options)
+        super().__init__(
+            win, gaze, pos=pos, units=units, mode=mode,
+            blink_ms=blink_ms, depth=depth, name=name, autoDraw=autoDraw, autoLog=autoLog,
+        )  # fmt: skip
 
     @property
     def size(self) -> Point:
+        """The region's width and height, in `units`."""
         return self._size
 
     @size.setter
@@ -101,6 +141,7 @@ class ShapedStim(GazeStim):
 
     @property
     def edge(self) -> float:
+        """The width of the fade outside `size`, in `units`."""
         return self._edge
 
     @edge.setter

@@ -1,15 +1,19 @@
 """A display for windows that nobody needs to see: screenshots, benchmarks and tests."""
 
+import math
 import os
 import shutil
 import subprocess
 import sys
+import time
 from functools import cache
+from typing import Any
 
 from gazed.errors import GazedError
 
 
 def has_display() -> bool:
+    """Whether a window can be opened without starting Xvfb."""
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
 
 
@@ -24,6 +28,30 @@ def ensure_display() -> subprocess.Popen[bytes] | None:
     except Exception as error:  # each platform's backend has its own kind
         raise GazedError(f"cannot open the display {os.environ.get('DISPLAY', '')}: {error}") from error
     return server
+
+
+def simulate_refresh(win: Any, refresh_hz: float) -> list[float]:
+    """Make a window's flips wait for an imagined refresh, since Xvfb has none.
+
+    Args:
+        win: A PsychoPy window.
+        refresh_hz: Refreshes a second.
+
+    Returns:
+        A list that grows by the `time.perf_counter()` time of the refresh that shows each frame.
+    """
+    from pyglet import gl
+
+    swap_buffers, shown_s = win.backend.swapBuffers, []
+
+    def swap_at_refresh(flipThisFrame: bool = True) -> None:
+        swap_buffers(False)  # takes in keys and the pointer; Xvfb's own swap would only copy pixels
+        gl.glFinish()
+        shown_s.append(math.ceil(time.perf_counter() * refresh_hz) / refresh_hz)
+        time.sleep(max(shown_s[-1] - time.perf_counter(), 0))
+
+    win.backend.swapBuffers = swap_at_refresh
+    return shown_s
 
 
 def _start_xvfb() -> subprocess.Popen[bytes]:

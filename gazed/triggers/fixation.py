@@ -2,11 +2,12 @@
 
 import math
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gazed.errors import GazedError
 from gazed.messages import Blink, Landing
 from gazed.triggers.base import Trigger
+from gazed.triggers.drawn_regions import as_region
 from gazed.triggers.regions import Region
 
 if TYPE_CHECKING:
@@ -16,29 +17,38 @@ BLINK_MS = 300.0  # a longer loss of gaze is not taken for a blink
 
 
 class FixationCheck(Trigger):
-    """Met while gaze has been in `region` for `dwell_ms`, and no longer once it leaves.
+    """Met while gaze has stayed in a region for a time, and no longer once it leaves.
 
-    A loss of up to `blink_ms` neither breaks the fixation nor counts towards the dwell.
+    Args:
+        gaze: The connection to the daemon.
+        region: A region, or a PsychoPy stimulus.
+        dwell_ms: How long gaze must have been there.
+        blink_ms: A loss of gaze up to this long neither breaks the fixation nor counts towards the dwell.
+
+    Attributes:
+        breaks: How often a met check was broken, between polls too.
     """
 
     def __init__(
-        self, gaze: "Client", region: Region, dwell_ms: float = 300.0, blink_ms: float = BLINK_MS
+        self, gaze: "Client", region: Region | Any, dwell_ms: float = 300.0, blink_ms: float = BLINK_MS
     ) -> None:
         if not (dwell_ms >= 0 and blink_ms >= 0):
             raise GazedError(f"dwell_ms and blink_ms must be 0 or more, not {dwell_ms!r} and {blink_ms!r}")
-        self.region = region
+        self.region = as_region(region, gaze.screen)
         self.dwell_ms = dwell_ms
         self.blink_ms = blink_ms
         super().__init__(gaze)
 
     def reset(self) -> None:
+        """Start the dwell and the count of breaks again."""
         super().reset()
-        self.breaks = 0  # how often a met check was broken, between polls too
+        self.breaks = 0
         self._met = False
         self._entered_s = math.inf  # moved forward by each blink
         self._seen_s = -math.inf  # when gaze was last known to be valid
 
     def poll(self) -> bool:
+        """Whether gaze has been in the region for the dwell. It never waits."""
         now_s = time.perf_counter()
         now = self._gaze.at(now_s, "display")  # which has the noise smoothed away
         for event in self._cursor.events():

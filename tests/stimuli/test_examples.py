@@ -14,7 +14,7 @@ from windows import psychopy_environment
 
 import gazed
 from gazed.stimuli import demo
-from gazed.stimuli.demo.delayed import DELAY_MS, DelayedDisplay
+from gazed.stimuli.demo.delayed import USUAL_DELAY_MS, DelayedDisplay
 
 ROOT = Path(__file__).parents[2]
 PARADIGMS = {
@@ -61,7 +61,7 @@ def test_the_docs_show_the_examples_as_they_are():
     assert python_blocks("paradigms.md") == scripts
 
 
-@pytest.mark.parametrize("page", ["stimuli.md", "../README.md"])
+@pytest.mark.parametrize("page", ["stimuli.md", "triggers.md", "../README.md"])
 def test_the_docs_code_runs(page, visual, gaze, monkeypatch):
     monkeypatch.setattr(gazed, "connect", lambda: gaze, raising=False)
     stream = gaze.stream()
@@ -94,9 +94,9 @@ def test_the_demo_lags_by_its_delay_and_prediction_brings_the_stimulus_closer(si
             if (landings := landings + (message.kind == "landing")) == 6:
                 break
     moving = [now for now in moments.values() if math.dist(now.true, now.lagging) > 1]
-    moving = [now for now in moving if now.t_ms - DELAY_MS in moments]
+    moving = [now for now in moving if now.t_ms - USUAL_DELAY_MS in moments]
     assert moving
-    assert all(now.lagging == moments[now.t_ms - DELAY_MS].true for now in moving)
+    assert all(now.lagging == moments[now.t_ms - USUAL_DELAY_MS].true for now in moving)
     predicted_deg = sum(math.dist(now.true, now.predicted) for now in moving)
     assert predicted_deg < sum(math.dist(now.true, now.lagging) for now in moving)
 

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from gazed.errors import GazedError
 from gazed.geometry import NOMINAL_SCREEN, Screen, Viewport
-from gazed.stimuli.frame_clock import FrameClock
 
 UNITS = ["pix", "height", "norm", "cm", "deg", "degFlat", "degFlatPos"]
 CENTRE_AND_CORNERS = [(960, 540), (0, 0), (1920, 0), (0, 1080), (1920, 1080)]
@@ -49,31 +48,3 @@ def test_geometry_and_triggers_load_nothing_heavy():
     code = "import sys, gazed.geometry, gazed.triggers, gazed.stimuli.demo; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "psychopy", "pyglet"} & set(modules.split())
-
-
-def flipping(period_s, frames=20):
-    clock = FrameClock(1 / 60)
-    assert not any(clock.flipped(100 + frame * period_s) for frame in range(frames))
-    return clock, 100 + (frames - 1) * period_s
-
-
-@pytest.mark.parametrize("rate_hz", [60, 144, 240])
-def test_the_next_flip_follows_the_real_refresh_rate(rate_hz):
-    period_s = 1 / rate_hz
-    clock, last_s = flipping(period_s)
-    assert clock.next_flip_s(last_s + 0.3 * period_s) == pytest.approx(last_s + period_s)
-    assert clock.next_flip_s(last_s + 2.3 * period_s) == pytest.approx(last_s + 3 * period_s)
-
-
-def test_missed_refreshes_are_counted_and_jitter_is_not():
-    clock, last_s = flipping(1 / 144)
-    assert clock.flipped(last_s + 1.3 / 144) == 0
-    assert clock.flipped(last_s + 4 / 144) == 2
-
-
-def test_a_script_that_seldom_flips_is_not_taken_for_a_slow_display():
-    clock = FrameClock(1 / 60)
-    assert clock.next_flip_s(0) < 1 / 60
-    for second in range(20):
-        clock.flipped(second)
-    assert 19.5 < clock.next_flip_s(19.5) < 19.52

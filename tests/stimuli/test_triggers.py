@@ -1,5 +1,6 @@
 import math
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +8,11 @@ from daemons import running_daemon, wait_for
 from looking import interrupted_fixation, look_at_deg
 
 from gazed import GazedError
+from gazed.geometry import NOMINAL_SCREEN
 from gazed.messages import Prediction
+from gazed.pipeline.pipeline import Pipeline
+from gazed.samples import RawSample
+from gazed.settings import PipelineSettings
 from gazed.triggers import Boundary, Circle, FixationCheck, Rectangle, SaccadeOnset, WillLand
 
 
@@ -37,6 +42,8 @@ def fires_during(gaze, trigger, start_deg, end_deg):
         ({"direction_deg": 0}, (0, 12), False),
         ({"direction_deg": 180, "tolerance_deg": 30}, (-14, -3), True),
         ({"start": Circle(5, 0, 2)}, (14, 0), False),
+        ({"min_amplitude_deg": 6}, (14, 0), True),
+        ({"min_amplitude_deg": 16}, (12, 0), False),
     ],
 )
 def test_saccade_onset_is_gated(gaze, settings, end_deg, fires):
@@ -85,6 +92,44 @@ def test_a_boundary_needs_gaze_before_it_first_and_sees_a_crossing_between_polls
     assert rightward.poll()
     assert not rightward.in_saccade
     assert not other_line.poll()
+
+
+class SteppedClient:
+    """The real pipeline, moved on by hand so that a trigger is polled at every sample."""
+
+    screen = NOMINAL_SCREEN
+
+    def __init__(self):
+        self._pipeline, self._listeners = Pipeline(PipelineSettings()), []
+
+    def push(self, *raw):
+        *events, self._sample = self._pipeline.push(RawSample(*raw))
+        for waiting in self._listeners:
+            waiting += events
+
+    def listen(self):
+        self._listeners.append(waiting := [])
+        return SimpleNamespace(events=lambda: [waiting.pop(0) for _ in tuple(waiting)])
+
+    def latest(self):
+        return self._sample
+
+    def mark(self, text):
+        self.marked = text
+
+
+@pytest.mark.parametrize("rate_hz", [250, 1000, 2000])
+@pytest.mark.parametrize("glitch_deg", [0.2, 0.4, 0.55, 1, 8])
+def test_a_glitch_of_one_sample_fires_no_boundary_but_a_slow_drift_does(glitch_deg, rate_hz):
+    gaze, noise = SteppedClient(), np.random.default_rng(0)
+    boundary = Boundary(gaze, 0.75 * glitch_deg, confidence=0.9)
+    for number, t_ms in enumerate(np.arange(0, 4000, 1000 / rate_hz)):
+        x_deg, y_deg = noise.normal(0, 0.01, 2)
+        drift_deg = glitch_deg * max(t_ms - 2000, 0) / 2000
+        gaze.push(t_ms, x_deg + (drift_deg or glitch_deg * (number % 97 == 96)), y_deg)
+        assert not (boundary.poll() | boundary.poll()) or t_ms > 3000
+    assert boundary.fired_by == "crossing"
+    assert gaze.marked.startswith("BOUNDARY FIRED x_px=")
 
 
 def test_a_fixation_check_takes_its_dwell_and_sees_a_glance_between_polls(gaze):
@@ -155,6 +200,7 @@ def test_bad_settings_are_refused_by_name(gaze):
         (lambda: WillLand(gaze, here, confidence=95), "confidence"),
         (lambda: Boundary(gaze, 0, "up"), "direction"),
         (lambda: SaccadeOnset(gaze, 0, tolerance_deg=0), "tolerance_deg"),
+        (lambda: SaccadeOnset(gaze, min_amplitude_deg=-1), "min_amplitude_deg"),
         (lambda: FixationCheck(gaze, here, dwell_ms=-1), "dwell_ms"),
         (lambda: FixationCheck(gaze, here).wait(math.inf), "timeout_s"),
         (lambda: FixationCheck(gaze, here).wait(None), "timeout_s"),

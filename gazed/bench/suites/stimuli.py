@@ -27,6 +27,11 @@ class _Cost(NamedTuple):
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Yield the figures.
+
+    Args:
+        quick: Time fewer frames.
+    """
     require_extra("psychopy", "psychopy")
     ensure_display()
     import numpy as np
@@ -36,7 +41,7 @@ def run(quick: bool) -> Iterator[Figure]:
     with (
         bench_daemon("--source", "simulate") as daemon,
         connect(daemon.port) as gaze,
-        stimuli.open_window(gaze, size=(640, 360)) as win,
+        stimuli.open_window(gaze, late_read=False, size=(640, 360)) as win,
     ):
         grating = visual.GratingStim(win, tex=None, mask="raisedCos", size=6, autoLog=False)
 
@@ -63,7 +68,8 @@ def _measure(window: Any, draw: Callable[[], None], frames: int) -> _Cost:
     """The time in `draw` and in our own part of the flip. Rendering and the swap are the driver's."""
     from pyglet import gl
 
-    costs_ms, after_flip = [0.0], window._after_flip
+    flips = window._flips
+    costs_ms, after_flip = [0.0], flips._after_flip
 
     def timed(work: Callable[[], None]) -> None:
         began_s = perf_counter()
@@ -71,7 +77,7 @@ def _measure(window: Any, draw: Callable[[], None], frames: int) -> _Cost:
         costs_ms[-1] += (perf_counter() - began_s) * 1000
 
     with ExitStack() as patches:
-        patches.enter_context(mock.patch.object(window, "_after_flip", lambda: timed(after_flip)))
+        patches.enter_context(mock.patch.object(flips, "_after_flip", lambda: timed(after_flip)))
         draw()  # the first draw builds the driver's pipeline
         window.win.flip()
         uploads = [

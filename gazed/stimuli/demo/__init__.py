@@ -9,7 +9,14 @@ PARADIGMS = ("scotoma", "moving-window", "hemianopia", "foveated", "boundary", "
 
 
 def run(paradigm: str, port: int, seconds: float | None, screenshot: Path | None) -> None:
-    """Show the daemon on `port` until Escape or for `seconds`."""
+    """Check the arguments, and show a daemon's gaze in a window.
+
+    Args:
+        paradigm: One of `PARADIGMS`.
+        port: The daemon's.
+        seconds: How long; None is until Escape.
+        screenshot: Where to save a picture of the window.
+    """
     if paradigm not in PARADIGMS:
         raise GazedError(f"there is no paradigm named {paradigm!r}: choose from {', '.join(PARADIGMS)}")
     if screenshot and screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg"):

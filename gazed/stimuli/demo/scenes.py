@@ -16,7 +16,12 @@ _PASSAGE = (
 
 
 def search_array(width: int, height: int) -> Image.Image:
-    """A T among Ls."""
+    """A T among Ls.
+
+    Args:
+        width: In pixels.
+        height: In pixels.
+    """
     chance = random.Random(1)
     image = Image.new("RGB", (width, height), PAPER)
     pen = ImageDraw.Draw(image)
@@ -36,6 +41,12 @@ def search_array(width: int, height: int) -> Image.Image:
 
 
 def page(width: int, height: int) -> Image.Image:
+    """A page of text.
+
+    Args:
+        width: In pixels.
+        height: In pixels.
+    """
     image = Image.new("RGB", (width, height), PAPER)
     size = height // 28
     text = "\n".join(textwrap.wrap(_PASSAGE * 4, int(1.95 * width / size))[:15])
@@ -44,4 +55,10 @@ def page(width: int, height: int) -> Image.Image:
 
 
 def blank(width: int, height: int) -> Image.Image:
+    """Plain paper.
+
+    Args:
+        width: In pixels.
+        height: In pixels.
+    """
     return Image.new("RGB", (width, height), PAPER)

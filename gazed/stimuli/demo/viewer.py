@@ -8,7 +8,7 @@ from psychopy import event, visual
 
 from gazed.client.client import connect
 from gazed.errors import GazedError
-from gazed.stimuli.demo.delayed import DELAY_MS, DelayedDisplay, Moment
+from gazed.stimuli.demo.delayed import LATE_DELAY_MS, USUAL_DELAY_MS, DelayedDisplay, Moment
 from gazed.stimuli.demo.paradigms import LAGGING, PREDICTED, SCENE_AND_STIMULI
 from gazed.stimuli.demo.scenes import PAPER
 from gazed.stimuli.window import GazeWindow, gaze_window, open_window
@@ -26,8 +26,8 @@ class _View:
         self._eye = visual.ShapeStim(win, vertices="cross", size=0.9, fillColor="white", lineColor="black")
         labels = (
             ("+  true gaze", -0.82, "black"),
-            (f"lagging: the newest sample, {DELAY_MS:.0f} ms old", -0.22, LAGGING),
-            ("predicted from the same samples", 0.6, PREDICTED),
+            (f"the usual loop at 60 Hz: {USUAL_DELAY_MS} ms behind", -0.3, LAGGING),
+            (f"gazed: read late, predicted {LATE_DELAY_MS} ms ahead", 0.55, PREDICTED),
         )
         self._legend = [visual.Rect(win, units="norm", size=(2, 0.14), pos=(0, -0.93), color="white")] + [
             visual.TextStim(win, text, units="norm", pos=(x, -0.93), height=0.06, color=colour, bold=True)
@@ -45,7 +45,14 @@ class _View:
 
 
 def show(paradigm: str, port: int, seconds: float | None, screenshot: Path | None) -> None:
-    """Where the eye is as a frame lights up is known only later, so the display's delay is simulated."""
+    """Run the window. Where the eye is as a frame lights up is known only later, so the delays are simulated.
+
+    Args:
+        paradigm: Its name.
+        port: The daemon's.
+        seconds: How long; None is until Escape.
+        screenshot: Where to save the moment at which the longest saccade landed.
+    """
     with connect(port=port) as gaze, open_window(gaze, color=PAPER, title="gazed", autoLog=False) as win:
         view, display = _View(gaze_window(win, gaze), paradigm), DelayedDisplay()
         view.draw(None)  # the first draw is slow

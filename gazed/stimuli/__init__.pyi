@@ -1,0 +1,13 @@
+from .attached import Attached as Attached
+from .blends import Blend as Blend
+from .blends import FoveatedBlur as FoveatedBlur
+from .calibration import WindowCalibration as WindowCalibration
+from .calibration import calibrate as calibrate
+from .masks import Hemianopia as Hemianopia
+from .masks import MovingWindow as MovingWindow
+from .masks import Scotoma as Scotoma
+from .photodiode import PhotodiodePatch as PhotodiodePatch
+from .trials import trial as trial
+from .window import GazeWindow as GazeWindow
+from .window import gaze_window as gaze_window
+from .window import open_window as open_window

@@ -1,0 +1,103 @@
+"""How long before the refresh gaze has to be read, for the frame still to be in time.
+
+The margin is the sum of three parts, each learned in its own way:
+
+- the cost of what is drawn after the read, which is timed on every frame;
+- a reserve for the rare frames that take much longer than those before them;
+- a guard for the driver's own deadline, which cannot be timed and shows only as missed refreshes.
+"""
+
+import heapq
+from collections import deque
+from collections.abc import Hashable
+
+LEAST_GUARD_S = 0.0005
+
+_COSTS_NEEDED, _COSTS_KEPT = 3, 8
+_STALE_FRAMES = 4  # after this many frames without a reader, it may be drawing something else
+_SURPRISES_KEPT = 2000
+_MOST_UNCOVERED_SHARE = 0.0015  # of frames
+_PRICE_OF_DROPS_S = 1.5  # dropping one frame in a thousand is as bad as reading 1.5 ms earlier on all of them
+_FRAMES_BETWEEN_RESERVES = 64
+_FIRST_CHANGE_S = 0.001  # what a display change is assumed to add to its frame, until some have been timed
+_GUARD_STEP, _GUARD_LEAP = 1.25, 2.0  # after one miss, and after another within `_SOON_FRAMES`
+_SOON_FRAMES = 30
+_GUARD_FADE = 1 - 1 / 5000  # each frame; undoing one step takes about a thousand, which bounds the misses
+
+
+class Margin:
+    """Learns the margin from the frames that it is told of.
+
+    A reader is whatever first asks for gaze in a frame, such as a kind of stimulus or a trigger. Each has its
+    own cost, since what is drawn after it differs.
+    """
+
+    def __init__(self) -> None:
+        self._frames = 0
+        self._costs: dict[Hashable, tuple[int, deque[float]]] = {}  # the frame last timed, and the costs
+        self._surprises_s: deque[float] = deque(maxlen=_SURPRISES_KEPT)  # a cost less that expected
+        self._changes_s = deque([_FIRST_CHANGE_S], maxlen=4)  # the same, for frames with a display change
+        self._reserve_s = 0.0
+        self._guard_s = LEAST_GUARD_S
+        self._missed_at_frame = -_SOON_FRAMES
+
+    def cost_s(self, reader: Hashable) -> float | None:
+        """The longest recent time from a reader's read to the frame being ready; None until it is known.
+
+        Args:
+            reader: What asks for gaze.
+        """
+        timed_at_frame, costs_s = self._costs.get(reader, (0, ()))
+        is_known = len(costs_s) >= _COSTS_NEEDED and self._frames - timed_at_frame <= _STALE_FRAMES
+        return max(costs_s) if is_known else None
+
+    def spare_s(self, may_change: bool) -> float:
+        """What the margin has on top of the cost.
+
+        Args:
+            may_change: The read may set off a display change, which can make its frame slower.
+        """
+        return self._guard_s + max(self._reserve_s, *(self._changes_s if may_change else [0.0]))
+
+    def timed(self, reader: Hashable, cost_s: float, period_s: float, changed: bool) -> None:
+        """Take in what this frame cost.
+
+        Args:
+            reader: What first asked for gaze.
+            cost_s: From when the read was due to the frame being ready.
+            period_s: The refresh period. No margin covers a longer cost, so none is reserved for it.
+            changed: The frame carried a display change.
+        """
+        expected_s = self.cost_s(reader)
+        if expected_s is not None and cost_s < period_s:
+            surprise_s = cost_s - expected_s
+            (self._changes_s if changed else self._surprises_s).append(surprise_s)
+            if surprise_s > self._reserve_s or self._frames % _FRAMES_BETWEEN_RESERVES == 0:
+                self._reserve_s = self._best_reserve_s()
+        timed_at_frame, costs_s = self._costs.get(reader, (0, None))
+        if costs_s is None or self._frames - timed_at_frame > _STALE_FRAMES:
+            costs_s = deque(maxlen=_COSTS_KEPT)
+        costs_s.append(cost_s)
+        self._costs[reader] = self._frames, costs_s
+
+    def flipped(self, missed_by_waiting: bool) -> None:
+        """End a frame.
+
+        Args:
+            missed_by_waiting: It waited, was ready before the refresh, and was still not shown by it.
+        """
+        self._frames += 1
+        if missed_by_waiting:
+            self._guard_s *= (
+                _GUARD_LEAP if self._frames - self._missed_at_frame < _SOON_FRAMES else _GUARD_STEP
+            )
+            self._missed_at_frame = self._frames
+        else:
+            self._guard_s = max(self._guard_s * _GUARD_FADE, LEAST_GUARD_S)
+
+    def _best_reserve_s(self) -> float:
+        """Cover every surprise but for a very few, and leave those only if covering them costs too much."""
+        count = len(self._surprises_s)
+        largest_s = heapq.nlargest(2 + int(_MOST_UNCOVERED_SHARE * count), self._surprises_s)
+        prices_s = [size_s + _PRICE_OF_DROPS_S * left / count for left, size_s in enumerate(largest_s)]
+        return max(largest_s[prices_s.index(min(prices_s))], 0.0) if count else 0.0
