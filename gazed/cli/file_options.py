@@ -11,7 +11,7 @@ import typer
 
 from gazed.cli.options import ConfigOption
 from gazed.formats import ReadOptions, read
-from gazed.formats.options import Eyes, PositionUnit, TimeUnit
+from gazed.formats.options import Eyes, Origin, PositionUnit, TimeUnit
 
 if TYPE_CHECKING:
     from gazed.formats import Recording
@@ -25,11 +25,17 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "time_unit": (TimeUnit | None, "The unit of a table's times."),
     "position_unit": (
         PositionUnit | None,
-        "The unit of a table's gaze: px from the top left, or deg from the centre with y up.",
+        "The unit of a table's gaze: px; fraction of the screen; deg or rad from the centre; "
+        "PsychoPy's height or norm.",
+    ),
+    "origin": (
+        Origin | None,
+        "Where a table's pixels or fractions count from. Only from top-left is y down.",
     ),
     "eyes": (Eyes | None, "The eyes in a file that does not name them."),
     "screen_px": (tuple[int, int] | None, "Screen width and height, for a file that lacks them."),
-    "encoding": (str, "The encoding of a text file, such as utf-16."),
+    "encoding": (str | None, "The encoding of a text file, if not UTF-8, UTF-16 or Western European."),
+    "as_is": (bool, "Read gaze even if it makes no sense, such as mostly off the screen."),
 }
 
 
@@ -41,6 +47,12 @@ class Reader:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     def read(self, path: str | Path, lean: bool = False) -> "Recording":
+        """Read one recording.
+
+        Args:
+            path: The file.
+            lean: Parse text in a child process.
+        """
         return read(path, self.screen, self.options, lean=lean)
 
 
@@ -48,6 +60,9 @@ def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
     """Turn the command's `reader: Reader` parameter into the column and unit options, and --config.
 
     A command that needs the settings too declares its own `ConfigOption` parameter, which is then shared.
+
+    Args:
+        command: The command's function.
     """
     own = inspect.signature(command, eval_str=True).parameters
     own_config = next((name for name in own if own[name].annotation == ConfigOption), None)
@@ -56,7 +71,8 @@ def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
     if own_config is None:
         parameters.append(keyword("config", default=None, annotation=ConfigOption))
     for name, (kind, text) in _OPTIONS.items():
-        annotation = Annotated[kind, typer.Option(help=text)]  # type: ignore[valid-type]
+        option = typer.Option(f"--{name.replace('_', '-')}", help=text, rich_help_panel="Reading files")
+        annotation = Annotated[kind, option]  # type: ignore[valid-type]
         parameters.append(keyword(name, default=getattr(ReadOptions, name), annotation=annotation))
 
     @functools.wraps(command)

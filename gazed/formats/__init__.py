@@ -1,4 +1,4 @@
-"""Reading and writing recordings. numpy and polars load only once a file needs them."""
+"""Reading recordings. NumPy and Polars load only once a file needs them."""
 
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 __all__ = ["SUFFIXES", "Eye", "ReadOptions", "Recording", "read"]
 
 # What to look for in a folder. `read` itself goes by what a file holds.
-SUFFIXES = (".edf", ".asc", ".asc.gz", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".npz", ".mcap")
+SUFFIXES = (".edf", ".asc", ".asc.gz", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".gazedata", ".npz", ".mcap")
 
 
 def read(
@@ -23,14 +23,22 @@ def read(
     *,
     lean: bool = False,
 ) -> "Recording":
-    """The EDF, ASC, BIDS, CSV, TSV, npz or gazed recording at `path`, in degrees.
+    """Read an EDF, ASC, BIDS, npz or gazed recording, or a table of samples, in degrees.
 
-    Pixels become degrees by `screen` if it is given, else by the pixels per degree in the file.
-    Damaged lines are left out, with a warning; a file that cannot be read raises GazedError.
-    `lean` parses text in a child process, so that a daemon is not left with the parser's memory and threads.
+    Args:
+        path: The file. Its format is told by what it holds.
+        screen: Turns pixels into degrees. Without it, the geometry in the file does.
+        options: What the file leaves open, such as a table's unit.
+        lean: Parse text in a child process, so that a daemon does not keep the parser's memory and threads.
+
+    Returns:
+        The recording. Damaged lines are left out, with a `RecordingWarning`.
+
+    Raises:
+        GazedError: The file cannot be read, or its gaze makes no sense as it was read.
     """
-    from gazed.formats.degrees import in_degrees
-    from gazed.formats.loading import holds_session, load
+    from gazed.formats.reading.degrees import in_degrees
+    from gazed.formats.reading.loading import holds_session, load
 
     if holds_session(Path(path)):
         from gazed.formats.session.reader import read_session_recording

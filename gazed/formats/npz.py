@@ -8,7 +8,8 @@ from tokenize import TokenError
 import numpy as np
 
 from gazed.errors import GazedError
-from gazed.formats.contents import (
+from gazed.formats.options import ReadOptions
+from gazed.formats.reading.contents import (
     Contents,
     Track,
     block_flags,
@@ -16,14 +17,19 @@ from gazed.formats.contents import (
     measured_rate_hz,
     split_repeated_times,
 )
-from gazed.formats.limits import check_size
-from gazed.formats.options import ReadOptions
+from gazed.formats.reading.limits import check_size
 
 _REQUIRED = ("t_ms", "x_deg", "y_deg")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError, MemoryError)
 
 
 def read_npz(path: Path, options: ReadOptions) -> Contents:
+    """Read an npz file. Nothing in it is unpickled.
+
+    Args:
+        path: The file.
+        options: What the user said of it.
+    """
     arrays = _load(path)
     if missing := [name for name in _REQUIRED if name not in arrays]:
         raise GazedError(f"{path}: no array named {' or '.join(missing)}; needed: {', '.join(_REQUIRED)}")

@@ -4,13 +4,29 @@ from dataclasses import dataclass
 from typing import Literal
 
 TimeUnit = Literal["s", "ms", "us", "ns"]
-PositionUnit = Literal["px", "deg"]
+PositionUnit = Literal["px", "deg", "rad", "fraction", "height", "norm"]
+Origin = Literal["top-left", "bottom-left", "centre", "center"]
 Eyes = Literal["L", "R", "LR"]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each is needed only where the file does not say."""
+    """What a file leaves open. An error names the option that is needed.
+
+    Attributes:
+        time_column: A table's column of times, by its name or its number from 1.
+        x_column: Its column of horizontal gaze.
+        y_column: Its column of vertical gaze.
+        pupil_column: Its column of pupil sizes.
+        time_unit: The unit of its times.
+        position_unit: The unit of its gaze: "px"; "fraction" of the screen; "deg" or "rad" from the centre,
+            y up; or PsychoPy's "height" or "norm".
+        eyes: The eyes of a file that does not name them; or one eye of a table or BIDS pair.
+        screen_px: The screen's width and height, for a file that lacks them.
+        encoding: A text file's encoding, if it is not UTF-8, UTF-16 or Western European.
+        origin: Where a table's pixels or fractions count from. From "top-left" y runs down; otherwise up.
+        as_is: Read gaze even if it makes no sense, as when a participant mostly looked past the screen.
+    """
 
     time_column: str | None = None
     x_column: str | None = None
@@ -20,4 +36,6 @@ class ReadOptions:
     position_unit: PositionUnit | None = None
     eyes: Eyes | None = None
     screen_px: tuple[int, int] | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None
+    origin: Origin | None = None
+    as_is: bool = False

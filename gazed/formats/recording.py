@@ -60,7 +60,6 @@ class Recording:
         messages: Tracker time and text of each message.
         participant: Who was recorded, if the file says.
         display_lag_ms: The display's lag as it was set for a session; None for any other file.
-        refresh_hz: The display's refresh rate, if a session's frames show it.
         gaps: Start, end and cause of each time when a session should have recorded gaze and could not.
     """
 
@@ -73,7 +72,6 @@ class Recording:
     messages: list[tuple[float, str]] = field(default_factory=list)
     participant: str = ""
     display_lag_ms: float | None = None
-    refresh_hz: float | None = None
     gaps: list[tuple[float, float, str]] = field(default_factory=list)
 
     @property

@@ -17,8 +17,9 @@ from recording_files import (
 )
 
 from gazed import GazedError, read
-from gazed.formats import ReadOptions, text
+from gazed.formats import ReadOptions
 from gazed.formats.recording import RecordingWarning
+from gazed.formats.text import file as text
 from gazed.geometry import Screen
 from gazed.samples import RESTART
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from recording_files import (
     T_MS,
+    X_PX,
+    Y_PX,
     asc_block,
     asc_rows,
     asc_text,
@@ -94,7 +96,7 @@ def test_the_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
     page = (Path(__file__).parents[2] / "docs" / "recordings.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "p01.asc", asc_text())
-    write(tmp_path / "gaze.csv", table_text("when,h,v"))
+    write(tmp_path / "gaze.csv", table_text("when,h,v", (T_MS, X_PX, Y_PX / 7)))
     write(tmp_path / "lab.toml", CONFIG)
     for command in re.findall(r"^gazed (.*)", page, re.MULTILINE):
         assert run_gazed(*shlex.split(command, comments=True))

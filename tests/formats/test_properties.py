@@ -10,8 +10,8 @@ import pytest
 from recording_files import T_MS, X_DEG, Y_DEG, asc_text, assert_same, table_text, write
 
 from gazed import GazedError, read
+from gazed.export import writers as export
 from gazed.formats import Eye, Recording
-from gazed.formats.export import writers as export
 from gazed.geometry import Screen
 
 SCREEN = Screen(1280, 1024, 40, 50)

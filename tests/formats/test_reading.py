@@ -9,7 +9,7 @@ import pytest
 from recording_files import T_MS, X_DEG, Y_DEG, asc_text, assert_same, assert_standard, write
 
 from gazed import GazedError, read
-from gazed.formats import limits
+from gazed.formats.reading import limits
 
 ARRAYS = {"t_ms": T_MS, "x_deg": X_DEG, "y_deg": Y_DEG}
 

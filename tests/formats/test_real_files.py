@@ -10,7 +10,7 @@ from recording_files import assert_same, run_gazed, write
 
 from gazed import GazedError, read
 from gazed.formats import ReadOptions
-from gazed.formats.loading import load
+from gazed.formats.reading.loading import load
 from gazed.formats.recording import RecordingWarning
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -70,7 +70,7 @@ def test_what_is_unclear_names_the_option_that_settles_it(tmp_path, header, comp
     ("content", "complaint"),
     [
         (table_text("time,timestamp,x_deg,y_deg", (T_MS, T_MS, X_DEG, Y_DEG)), "several.*--time-column"),
-        (CLEAN.replace(".", ","), "header names 3 columns"),
+        (CLEAN.replace(".", ","), "more cells than the header's 3"),
         (table_text("t_ms,eye,x_deg,y_deg", (T_MS // 2, ["L", "R"] * 20, X_DEG, Y_DEG)), "one row a sample"),
         ("t_ms;x_px;y_px\n1;1,024;500\n2;998;500\n", "decimals or thousands"),
         (table_text(columns=(["10:00:01"] * COUNT, X_DEG, Y_DEG)), "line 2: cannot read"),
@@ -116,9 +116,7 @@ def test_data_viewer_sample_report(tmp_path):
         "TIMESTAMP": T_MS,
     }
     path = write(tmp_path / "a.xls", table_text("\t".join(columns), columns.values(), "\t").encode("utf-16"))
-    with pytest.raises(GazedError, match="--encoding utf-16"):
-        read(path)
-    recording = read(path, options=ReadOptions(encoding="utf-16", screen_px=(1280, 1024)))
+    recording = read(path, options=ReadOptions(screen_px=(1280, 1024)))
     assert_standard(recording, "R")
     assert list(recording.eyes) == ["R"]
     assert recording.messages == [(1001, 'say "go')]

@@ -16,7 +16,7 @@ def command(
 ) -> None:
     """Write recordings as CSV or BIDS, in degrees."""
     from gazed.errors import GazedError
-    from gazed.formats.export import writers as export
+    from gazed.export import writers as export
     from gazed.formats.outputs import output_paths, refuse_overwriting
 
     if to == "bids":

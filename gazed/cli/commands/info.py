@@ -1,3 +1,5 @@
+"""`gazed info`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +9,7 @@ from gazed.cli.file_options import Reader, with_file_options
 from gazed.cli.options import JsonOption
 
 if TYPE_CHECKING:
-    from gazed.formats.summary import Summary
+    from gazed.formats.reading.summary import Summary
 
 
 @with_file_options
@@ -21,8 +23,8 @@ def command(
 
     import msgspec
 
-    from gazed.formats.loading import load
-    from gazed.formats.summary import summarise
+    from gazed.formats.reading.loading import load
+    from gazed.formats.reading.summary import summarise
 
     summary = summarise(load(file, reader.options), reader.screen)
     if as_json:
@@ -52,6 +54,11 @@ def _describe(summary: "Summary") -> dict[str, str]:
         "messages": f"{summary.messages:,}",
         "geometry": summary.geometry,
     }
+    if summary.validations:
+        results = (
+            f"{each.eye} {each.mean_deg:.2f}° mean, {each.max_deg:.2f}° max" for each in summary.validations
+        )
+        lines["accuracy"] = "; ".join(results)
     if screen := summary.screen:
         lines["screen"] = (
             f"{screen.width_px:g} x {screen.height_px:g} px, "

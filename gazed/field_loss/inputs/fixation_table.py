@@ -1,6 +1,7 @@
 """Trials from a table with one row for each fixation."""
 
 import numpy as np
+import polars as pl
 
 from gazed.analysis.events import Columns
 from gazed.errors import GazedError
@@ -31,6 +32,12 @@ _LARGEST_TYPICAL_DEG = 90
 
 
 def table_trials(sheet: Sheet, need_labels: bool) -> list[Trial]:
+    """The trials of a table, in the order of their first rows.
+
+    Args:
+        sheet: The table.
+        need_labels: Whether it must give each trial's condition.
+    """
     sheet.require("participant", "trial", "duration_ms")
     if sheet.columns.keys() & {"x_deg", "y_deg"} or "amplitude_deg" not in sheet.columns:
         sheet.require("x_deg", "y_deg")
@@ -38,24 +45,22 @@ def table_trials(sheet: Sheet, need_labels: bool) -> list[Trial]:
     order = measures.pop("fixation", None)
     _check_units(sheet, measures)
 
-    rows_by_trial: dict[tuple[str, str, str], list[int]] = {}
-    keys = zip(
-        sheet.texts("participant"), conditions_in(sheet, need_labels), sheet.texts("trial"), strict=True
+    keys = pl.DataFrame(
+        [
+            sheet.texts("participant"),
+            pl.Series("condition", conditions_in(sheet, need_labels)),
+            sheet.texts("trial"),
+        ]
     )
-    for row, key in enumerate(keys):
+    trials = []
+    for *key, rows in keys.with_row_index().group_by(keys.columns, maintain_order=True).all().iter_rows():
         if key[0].lower() in _SUMMARY_ROWS:
             raise GazedError(
-                f"{sheet.where(row)}: {key[0]!r} is a summary and no participant: delete the row"
+                f"{sheet.where(rows[0])}: {key[0]!r} is a summary and no participant: delete the row"
             )
-        rows_by_trial.setdefault(key, []).append(row)
-    trials = []
-    for key, rows in rows_by_trial.items():
         paths = [np.array(rows)] if order is None else _consecutive(sheet, np.array(rows), order)
-        trials.append(
-            Trial.of_fixations(
-                *key, [{name: values[path] for name, values in measures.items()} for path in paths]
-            )
-        )
+        scanpaths = [{name: values[path] for name, values in measures.items()} for path in paths]
+        trials.append(Trial.of_fixations(key[0], key[1], key[2], scanpaths))
     return trials
 
 

@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from gazed.errors import GazedError
 from gazed.field_loss.inputs.sheet import Sheet
 from gazed.field_loss.trials import Trial
-from gazed.formats.cells import number
+from gazed.formats.text.cells import number
 
 CONTROL = "control"
 _WORDS = {CONTROL: CONTROL, "baseline": CONTROL, "scotoma": "scotoma", "cfl": "scotoma"}
 
 
 def condition_of(text: str, where: str) -> str:
-    """CONTROL, a size such as "6°", or "scotoma" where no size is given."""
+    """CONTROL, a size such as "6°", or "scotoma" where no size is given.
+
+    Args:
+        text: The condition as it was written.
+        where: Its place, for an error.
+    """
     word = text.strip().lower()
     if word in _WORDS:
         return _WORDS[word]
@@ -27,17 +32,29 @@ def condition_of(text: str, where: str) -> str:
 
 
 def conditions_in(sheet: Sheet, required: bool) -> list[str]:
-    """Each row's, from the column scotoma_deg or else condition."""
+    """Each row's, from the column scotoma_deg or else condition.
+
+    Args:
+        sheet: The table.
+        required: Whether a table with neither column is an error. If not, its conditions are empty.
+    """
     name = (
         "condition" if "condition" in sheet.columns and "scotoma_deg" not in sheet.columns else "scotoma_deg"
     )
     if name not in sheet.columns and not required:
         return [""] * len(sheet)
-    return [condition_of(text, sheet.where(row)) for row, text in enumerate(sheet.texts(name))]
+    texts = sheet.texts(name)
+    conditions = {texts[row]: condition_of(texts[row], sheet.where(row)) for row in texts.arg_unique()}
+    return texts.replace_strict(conditions).to_list()
 
 
 def with_sizes(trials: Sequence[Trial], sizes_deg: Sequence[float]) -> list[Trial]:
-    """The control trials and those of these sizes; all, if no size is given."""
+    """The control trials and those of these sizes; all, if no size is given.
+
+    Args:
+        trials: To choose from.
+        sizes_deg: The scotomas' sizes.
+    """
     wanted = {condition_of(str(size), "--sizes") for size in sizes_deg}
     present = {trial.condition for trial in trials}
     if absent := wanted - present:

@@ -10,11 +10,12 @@ from gazed.errors import GazedError
 from gazed.field_loss.inputs.fixation_table import COLUMNS, table_trials
 from gazed.field_loss.inputs.labels import CONTROL, conditions_in
 from gazed.field_loss.inputs.recordings import Stretch, stretches, trial_of
-from gazed.field_loss.inputs.sheet import Sheet, find_header
+from gazed.field_loss.inputs.sheet import Sheet
 from gazed.field_loss.trials import Trial
 from gazed.formats import ReadOptions, Recording
 from gazed.formats.recording import warn
-from gazed.formats.text import TextFile
+from gazed.formats.tables.header import find_header, plain
+from gazed.formats.text.file import TextFile
 
 _NEVER_TABLES = (".npz", ".edf", ".mcap", ".asc")
 _ONLY_IN_TABLES = {"duration_ms", "scotoma_deg"}
@@ -22,13 +23,28 @@ _SAME_START_MS = 50
 
 
 class Reader(Protocol):
-    @property
-    def options(self) -> ReadOptions: ...
+    """Reads recordings as the user asked."""
 
-    def read(self, path: Path) -> Recording: ...
+    @property
+    def options(self) -> ReadOptions:
+        """What the user said of the files."""
+
+    def read(self, path: Path) -> Recording:
+        """Read one recording.
+
+        Args:
+            path: The file.
+        """
 
 
 def load_trials(paths: Sequence[Path], reader: Reader, need_labels: bool) -> list[Trial]:
+    """Every trial in the files and folders.
+
+    Args:
+        paths: Tables of fixations, lists of recordings, recordings, or folders of these.
+        reader: Reads the recordings.
+        need_labels: Whether to leave out the trials whose participant or condition is unknown.
+    """
     trials: list[Trial] = []
     listed: dict[Path, tuple[str, str]] = {}
     unlisted = []
@@ -61,11 +77,13 @@ def _sheet(path: Path, options: ReadOptions) -> Sheet | None:
     if path.suffix.lower() in _NEVER_TABLES:
         return None
     file = TextFile(path, options.encoding)
-    header = find_header(file, ["recording", "t_ms", *COLUMNS])
-    names = header.places.keys()
+    known = ["recording", "t_ms", *COLUMNS]
+    if not (header := find_header(file, lambda cells: len({*map(plain, cells)}.intersection(known)))):
+        return None
+    names = {*map(plain, header.names)}
     is_list = "recording" in names and names & {"participant", "condition"} and "x_deg" not in names
     has_samples = "t_ms" in names and "duration_ms" not in names
-    return Sheet(file, header) if is_list or (names & _ONLY_IN_TABLES and not has_samples) else None
+    return Sheet(file, header, known) if is_list or (names & _ONLY_IN_TABLES and not has_samples) else None
 
 
 def _extend_list(listed: dict[Path, tuple[str, str]], sheet: Sheet, need_labels: bool) -> None:

@@ -1,117 +1,96 @@
-"""A small table whose columns are found by name: fixations, or a list of recordings."""
+"""A table whose columns are found by name: fixations, or a list of recordings."""
 
-import math
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection
 
-import numpy as np
+import polars as pl
 
 from gazed.errors import GazedError
-from gazed.formats.cells import has_decimal_comma, number, split_cells
-from gazed.formats.columns import plain
 from gazed.formats.recording import Floats, warn
-from gazed.formats.text import TextFile
+from gazed.formats.tables.header import Header, plain
+from gazed.formats.text.cells import has_decimal_comma, split_cells
+from gazed.formats.text.file import TextFile
+from gazed.formats.text.rows import RowFormat, to_numbers
 
 MOST_ROWS = 1_000_000
-_LINES_TO_SEARCH = 100
 _LARGEST_NUMBER = 1e9
 
 
-@dataclass(frozen=True)
-class Header:
-    places: dict[str, list[int]]  # of each known column that is there
-    width: int
-    separator: str | None
-    line_number: int
-
-
-def find_header(file: TextFile, known: Collection[str]) -> Header:
-    """The line, and the separator, that give the most of the known names. Case and spacing don't matter."""
-    spellings = {plain(name): name for name in known}
-    best = Header({}, 0, None, 0)
-    for line_number, line in enumerate(file.head().split("\n")[:_LINES_TO_SEARCH], 1):
-        for separator in ("\t", ";", ",", "|", None):
-            cells, places = split_cells(line, separator), dict[str, list[int]]()
-            for place, cell in enumerate(cells):
-                if name := spellings.get(plain(cell)):
-                    places.setdefault(name, []).append(place)
-            if len(places) > len(best.places):
-                best = Header(places, len(cells), separator, line_number)
-    return best
-
-
 class Sheet:
-    def __init__(self, file: TextFile, header: Header) -> None:
-        self.path: Path = file.path
-        if repeated := [name for name, places in header.places.items() if len(places) > 1]:
-            raise GazedError(f"{self.path}, line {header.line_number}: two columns are named {repeated[0]}")
-        self.columns: dict[str, list[str]] = {name: [] for name in header.places}
-        self._line_numbers: list[int] = []
-        for line_number, cells in _rows(file, header):
-            self._line_numbers.append(line_number)
-            for name, (place,) in header.places.items():
-                self.columns[name].append(cells[place])
-            if len(self._line_numbers) > MOST_ROWS:
+    """Every row counts here, so a fault is an error that names its line.
+
+    Args:
+        file: The table.
+        header: Its first lines.
+        known: The names of the columns to keep, if they are there.
+
+    Attributes:
+        columns: Their cells, as text.
+    """
+
+    def __init__(self, file: TextFile, header: Header, known: Collection[str]) -> None:
+        self.path, names = file.path, [plain(name) for name in header.names]
+        if repeated := [name for name in known if names.count(name) > 1]:
+            raise GazedError(f"{self.path}, line {len(header.above)}: two columns are named {repeated[0]}")
+        pieces = []
+        for piece in header.body(file.lines()):
+            pieces.append(piece)
+            if sum(map(len, pieces)) > MOST_ROWS:
                 raise GazedError(f"{self.path}: more than the limit of {MOST_ROWS:,} rows")
-        if not self._line_numbers:
+        if not pieces:
             raise GazedError(f"{self.path}: there are no rows under the header")
-        for text in file.warnings:
+        places = {name: names.index(name) for name in known if name in names}
+        self._rows = pl.concat(map(RowFormat(header.separator, {}, places).parse, pieces))
+        self.columns = self._rows[list(places)].to_dict()
+        for line, text in self._rows.filter(pl.col("width") > len(names))["line", "text"].iter_rows():
+            if any(split_cells(text, header.separator)[len(names) :]):
+                raise header.too_wide(f"{self.path}, line {line}")
+        for text in file.warnings.values():
             warn(text)
 
     def __len__(self) -> int:
-        return len(self._line_numbers)
+        return len(self._rows)
 
     def where(self, row: int) -> str:
-        return f"{self.path}, line {self._line_numbers[row]}"
+        """The file and line of a row, for an error.
+
+        Args:
+            row: From 0.
+        """
+        return f"{self.path}, line {self._rows['line'][int(row)]}"
 
     def require(self, *names: str) -> None:
+        """Raise `GazedError` if a column is missing.
+
+        Args:
+            *names: The columns.
+        """
         if missing := [name for name in names if name not in self.columns]:
             raise GazedError(f"{self.path}: the column {' and the column '.join(missing)} is missing")
 
-    def texts(self, name: str) -> list[str]:
+    def texts(self, name: str) -> pl.Series:
+        """A column that must have no empty cell.
+
+        Args:
+            name: The column.
+        """
         self.require(name)
-        if "" in self.columns[name]:
-            raise GazedError(f"{self.where(self.columns[name].index(''))}: {name} is empty")
+        if len(empty := (self.columns[name] == "").arg_true()):
+            raise GazedError(f"{self.where(empty[0])}: {name} is empty")
         return self.columns[name]
 
     def numbers(self, names: Collection[str]) -> dict[str, Floats]:
-        """Those of `names` that are there, NaN where missing. Together they settle the decimal mark."""
+        """Columns of numbers, with NaN where one is missing. Together they settle the decimal mark.
+
+        Args:
+            names: The columns, of which those that are there are returned.
+        """
         columns = {name: self.columns[name] for name in names if name in self.columns}
-        decimal_comma = has_decimal_comma([cell for cells in columns.values() for cell in cells[:2000]])
-        if decimal_comma is None:
-            raise GazedError(
-                f"{self.path}: its commas could mark decimals or thousands: save it without thousands marks"
-            )
-        numbers = {}
-        for name, cells in columns.items():
-            values = [number(cell, decimal_comma) for cell in cells]
-            for row, value in enumerate(values):
-                if value is None or not (abs(value) < _LARGEST_NUMBER or math.isnan(value)):
-                    raise GazedError(
-                        f"{self.where(row)}: {name} is {cells[row]!r}, which is no usable number"
-                    )
-            numbers[name] = np.array(values)
-        return numbers
-
-
-def _rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
-    for line_number, line in enumerate(_lines(file), 1):
-        cells = split_cells(line, header.separator)
-        if line_number <= header.line_number or not any(cells) or line.startswith("# "):
-            continue
-        if any(cells[header.width :]):
-            raise GazedError(
-                f"{file.path}, line {line_number}: more cells than the header's {header.width}; "
-                "look for row names, or for decimal commas in a file that commas separate"
-            )
-        cells += [""] * (header.width - len(cells))
-        # Files that were joined end to end repeat their header.
-        if not all(plain(cells[place]) == plain(name) for name, (place,) in header.places.items()):
-            yield line_number, cells
-
-
-def _lines(file: TextFile) -> Iterator[str]:
-    for lines in file:
-        yield from (lines[index] for index in range(len(lines)))
-    yield file.tail
+        decimal_comma = has_decimal_comma(
+            self.path, [cell for each in columns.values() for cell in each[:2000]]
+        )
+        numbers = {name: to_numbers(cells, decimal_comma) for name, cells in columns.items()}
+        for name, values in numbers.items():
+            if len(wrong := (values.abs().fill_nan(0) >= _LARGEST_NUMBER).fill_null(True).arg_true()):
+                cell = columns[name][wrong[0]]
+                raise GazedError(f"{self.where(wrong[0])}: {name} is {cell!r}, which is no usable number")
+        return {name: values.to_numpy() for name, values in numbers.items()}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gazed.formats.cells import number
 from gazed.formats.recording import Floats
+from gazed.formats.text.cells import number
 
 _OFFSET = re.compile(r"OFFSET\s+(\d+\.\d+) deg\.\s+(-?\d+\.\d+),\s*(-?\d+\.\d+) pix")
 # The tracker rounds to 0.01° and 0.1 pixel, so these keep each ratio within 3%.
@@ -23,19 +23,27 @@ class Clues:
     """Lines on which the tracker gave one distance both in pixels and in degrees."""
 
     saccades: list[str] = field(default_factory=list)
+    events_in_href: bool = False
     offsets: list[str] = field(default_factory=list)
     _resolutions: list[Floats] = field(default_factory=list)
 
     def add_resolution_columns(self, x_px_per_deg: Floats, y_px_per_deg: Floats) -> None:
+        """Take the pixels per degree that some samples carry.
+
+        Args:
+            x_px_per_deg: Across.
+            y_px_per_deg: Down.
+        """
         known = (x_px_per_deg > 0) & (y_px_per_deg > 0)
         if known.any():
             self._resolutions.append(np.median([x_px_per_deg[known], y_px_per_deg[known]], axis=1))
 
     def px_per_deg(self) -> Estimate | None:
+        """Pixels per degree, across and down, and where they came from; None if the lines disagree."""
         if self._resolutions:
             x, y = np.median(self._resolutions, axis=0).tolist()
             return (x, y), "pixels per degree in the samples' resolution columns"
-        ratios = [ratio for ratio in map(_saccade_ratio, self.saccades) if ratio > 0]
+        ratios = [ratio for line in self.saccades if (ratio := _saccade_ratio(line, self.events_in_href)) > 0]
         ratios += [ratio for ratio in map(_offset_ratio, self.offsets) if ratio > 0]
         if len(ratios) < 3:
             return None
@@ -46,8 +54,11 @@ class Clues:
         return (middle, middle), source
 
 
-def _saccade_ratio(line: str) -> float:
-    values = [value for cell in line.split()[4:11] if (value := number(cell, "," in line)) is not None]
+def _saccade_ratio(line: str, in_href: bool) -> float:
+    cells = line.split()
+    # Head-referenced positions are not pixels. Where a line has both, those on the screen come second.
+    cells = cells[4:5] + cells[11:17] if in_href else cells[4:11]
+    values = [value for cell in cells if (value := number(cell, "," in line)) is not None]
     if len(values) < 7:
         return math.nan
     duration_ms, x_from, y_from, x_to, y_to, amplitude_deg, _ = values

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from gazed.errors import GazedError
-from gazed.formats.contents import (
+from gazed.formats.reading.contents import (
     Contents,
-    Samples,
     Track,
     block_flags,
     mark_lost,
     measured_rate_hz,
+    size_from_last_px,
     split_repeated_times,
 )
 from gazed.formats.recording import Floats
@@ -29,6 +29,8 @@ Coords = tuple[int, int, int, int]  # left, top, right, bottom
 
 @dataclass
 class Block:
+    """One stretch of recording, from its start to its end."""
+
     coords: Coords | None
     start: int = 0  # the index of its first sample
     count: int = 0
@@ -38,6 +40,12 @@ class Block:
 
 
 def require_gaze(place: str, sample_type: str) -> None:
+    """Raise `GazedError` unless the samples are gaze on the screen.
+
+    Args:
+        place: The file and line, for the error.
+        sample_type: The tracker's word for them.
+    """
     if sample_type != "GAZE":
         raise GazedError(
             f"{place}: the samples are {_OTHER_SAMPLE_TYPES.get(sample_type, repr(sample_type))} positions, "
@@ -45,33 +53,79 @@ def require_gaze(place: str, sample_type: str) -> None:
         )
 
 
-def size_px(coords: Coords) -> tuple[float, float]:
-    """Scripts write the last pixel (1279) or the size (1280). Screens are an even number wide and high."""
-    width, height = abs(coords[2] - coords[0]), abs(coords[3] - coords[1])
-    return float(width + width % 2), float(height + height % 2)
+def _size_px(coords: Coords) -> tuple[float, float]:
+    return size_from_last_px(abs(coords[2] - coords[0]), abs(coords[3] - coords[1]))
+
+
+class _Samples:
+    """Collects samples piece by piece. A bytearray grows in place, so a long file is never held twice."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._t_ms = bytearray()
+        self._eyes: dict[str, list[bytearray]] = {}
+
+    def add(self, t_ms: Floats, eyes: dict[str, Track]) -> None:
+        for side in eyes.keys() - self._eyes.keys():
+            self._eyes[side] = [bytearray(self._untracked(self.count).data) for _ in Track._fields]
+        for side, columns in self._eyes.items():
+            track = eyes.get(side) or [self._untracked(len(t_ms))] * len(columns)
+            for column, values in zip(columns, track, strict=True):
+                with np.errstate(over="ignore"):
+                    column += np.ascontiguousarray(values, np.float32).data
+        self._t_ms += np.ascontiguousarray(t_ms, np.float64).data
+        self.count += len(t_ms)
+
+    def arrays(self) -> tuple[Floats, dict[str, Track]]:
+        eyes = {
+            side: Track(*(np.frombuffer(column, np.float32) for column in self._eyes[side]))
+            for side in sorted(self._eyes)
+        }
+        return np.frombuffer(self._t_ms, np.float64), eyes
+
+    def _untracked(self, count: int) -> Floats:
+        return np.full(count, np.nan, np.float32)
 
 
 class EyeLinkFile:
-    """Gathers blocks, samples and messages in the order in which a reader meets them."""
+    """Gathers blocks, samples and messages in the order in which a reader meets them.
+
+    Args:
+        path: The file.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.blocks: list[Block] = []
         self.messages: list[tuple[float, str]] = []
-        self.samples = Samples(np.float32)  # as the tracker keeps them
+        self.samples = _Samples()
         self._coords: dict[str, Coords] = {}
 
     def start_block(self) -> Block:
+        """Begin a block, with the screen's coordinates as they now stand."""
         self.blocks.append(Block(self._current_coords()))
         return self.blocks[-1]
 
     def add_samples(self, block: Block, t_ms: Floats, eyes: dict[str, Track]) -> None:
+        """Append samples.
+
+        Args:
+            block: The block that they belong to.
+            t_ms: Their times.
+            eyes: The eyes that were tracked then, in the script's pixels.
+        """
         if not block.count:
             block.start = self.samples.count
         block.count += len(t_ms)
         self.samples.add(t_ms, eyes)
 
     def add_message(self, t_ms: float, text: str) -> None:
+        """Append a message, and take the screen's coordinates from it if it gives them.
+
+        Args:
+            t_ms: Its time.
+            text: Its text.
+        """
         self.messages.append((t_ms, text))
         if "_COORDS" in text and (match := _COORDS.match(text)):
             left, top, right, bottom = map(int, match.groups()[1:])
@@ -79,6 +133,12 @@ class EyeLinkFile:
                 self._coords[match[1]] = left, top, right, bottom
 
     def contents(self, format_name: str, geometry_source: str) -> Contents:
+        """All that was gathered, in pixels from the top left.
+
+        Args:
+            format_name: What `gazed info` calls the format.
+            geometry_source: Where the blocks' pixels per degree came from, in words.
+        """
         blocks = [block for block in self.blocks if block.count]
         t_ms, eyes = self.samples.arrays()
         flags = block_flags(len(t_ms), [block.start for block in blocks])
@@ -93,7 +153,7 @@ class EyeLinkFile:
             mark_lost(track)
         coords = next((block.coords for block in blocks if block.coords), self._current_coords())
         if coords:
-            contents.size_px = size_px(coords)
+            contents.size_px = _size_px(coords)
             for block in blocks:
                 _to_common_pixels(block, eyes, block.coords or coords, contents.size_px)
         # Each block's figure is an average over where the eye went; a glance off screen inflates it.
@@ -111,7 +171,7 @@ def _to_common_pixels(
     block: Block, eyes: dict[str, Track], coords: Coords, common_px: tuple[float, float]
 ) -> None:
     """Scripts may put the origin anywhere, turn y upwards, and change the resolution between blocks."""
-    scales = [common / own for common, own in zip(common_px, size_px(coords), strict=True)]
+    scales = [common / own for common, own in zip(common_px, _size_px(coords), strict=True)]
     for axis, scale in enumerate(scales):
         origin, direction = coords[axis], 1 if coords[axis + 2] > coords[axis] else -1
         if origin or scale * direction != 1:

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from gazed.errors import GazedError
-from gazed.formats.child import read_in_child
-from gazed.formats.contents import Contents, Track
 from gazed.formats.eyelink.blocks import EyeLinkFile, require_gaze
+from gazed.formats.reading.contents import Contents, Track
+from gazed.formats.reading.loading import read_in_child
 
 _COPY_NAME = "copy.edf"
 _IF_DAMAGED = "the file seems damaged: try converting it with edf2asc -failsafe"
@@ -33,6 +33,11 @@ _LEAP_PX, _STILL_PX = 200, 20  # no eye goes that far and back between two sampl
 
 
 def read_edf(path: Path) -> Contents:
+    """Read an EDF file.
+
+    Args:
+        path: The file.
+    """
     with tempfile.TemporaryDirectory(prefix="gazed-") as folder:
         shutil.copyfile(path, Path(folder, _COPY_NAME))
         return read_in_child(_read_copy, path, folder, advice=f"; {_IF_DAMAGED}")
@@ -49,8 +54,7 @@ def _lose_lone_leaps(track: Track) -> int:
     x, y, _ = track
     leaps = np.flatnonzero(np.hypot(np.diff(x[:-1]), np.diff(y[:-1])) > _LEAP_PX) + 1
     lone = leaps[np.hypot(x[leaps + 1] - x[leaps - 1], y[leaps + 1] - y[leaps - 1]) < _STILL_PX]
-    for column in track:
-        column[lone] = np.nan
+    track.lose(lone)
     return len(lone)
 
 

@@ -11,6 +11,13 @@ _ANY_RATIO_BELOW_BYTES = 32 << 20
 
 
 def check_size(path: Path, stored_bytes: int, unpacked_bytes: int) -> None:
+    """Raise `GazedError` if a file is past a limit.
+
+    Args:
+        path: The file.
+        stored_bytes: Its size on disk, or as much as has been read.
+        unpacked_bytes: What that unpacks to.
+    """
     if unpacked_bytes > MAX_UNPACKED_BYTES:
         raise GazedError(f"{path}: larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB unpacked")
     if unpacked_bytes > max(_ANY_RATIO_BELOW_BYTES, MAX_UNPACKING_RATIO * stored_bytes):

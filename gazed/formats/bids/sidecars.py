@@ -14,12 +14,17 @@ _Kind = TypeVar("_Kind")
 
 
 class Column(msgspec.Struct, rename="pascal"):
-    units: str = ""
+    """What a sidecar says of one column."""
+
+    units: str | None = None
 
 
 class Physio(msgspec.Struct, rename="pascal"):
+    """The sidecar of one eye's samples."""
+
     columns: list[str]
     sampling_frequency: _Positive
+    start_time: float | list[float] | str = 0.0
     physio_type: str = "eyetrack"
     recorded_eye: str = ""
     sample_coordinate_system: str = ""
@@ -31,13 +36,15 @@ class Physio(msgspec.Struct, rename="pascal"):
 
 
 class PhysioEvents(msgspec.Struct, rename="pascal"):
+    """The sidecar of one eye's events and messages."""
+
     columns: list[str]
     onset_source: str = ""
     foreign_index_column: str = ""  # from drafts of the specification
 
 
 class Presentation(msgspec.Struct, rename="pascal"):
-    """Lengths are in metres. Any of these may be "n/a"."""
+    """The screen. Lengths are in metres. Any of these may be "n/a"."""
 
     screen_origin: list[str] | str | None = None
     screen_resolution: list[float] | str | None = None
@@ -46,28 +53,49 @@ class Presentation(msgspec.Struct, rename="pascal"):
 
 
 class Events(msgspec.Struct, rename="pascal"):
+    """The sidecar of the task's events."""
+
     stimulus_presentation: Presentation = msgspec.field(default_factory=Presentation)
 
 
-def entities(path: Path) -> set[str]:
-    """The parts of a name before its suffix, such as sub-01 and task-reading."""
-    return set(path.name.split("_")[:-1])
+def applicable(path: Path, ending: str) -> list[Path]:
+    """The files of one kind that apply to a recording, from the data set's top down to the nearest.
+
+    Args:
+        path: The recording.
+        ending: Their suffix and extension, such as "events.json".
+    """
+    folders = list(path.absolute().parents)[:_FOLDERS_TO_ROOT]
+    roots = [index for index, folder in enumerate(folders) if (folder / "dataset_description.json").exists()]
+    return [
+        found
+        for folder in reversed(folders[: roots[0] + 1 if roots else 1])
+        for found in sorted(
+            [*folder.glob(ending), *folder.glob(f"*_{ending}")], key=lambda one: len(one.name)
+        )
+        if _entities(found) <= _entities(path)
+    ]
 
 
 def read_sidecar(path: Path, suffix: str, kind: type[_Kind]) -> _Kind | None:
-    """All `suffix` sidecars that apply to `path`, merged so that the nearest wins."""
-    folders = list(path.absolute().parents)[:_FOLDERS_TO_ROOT]
-    roots = [index for index, folder in enumerate(folders) if (folder / "dataset_description.json").exists()]
+    """All sidecars of one kind that apply to a recording, merged so that the nearest wins.
+
+    Args:
+        path: The recording.
+        suffix: Their suffix, such as "events".
+        kind: The class that they are read as.
+    """
     merged: dict[str, Any] = {}
     sidecar = None
     try:
-        for folder in reversed(folders[: roots[0] + 1 if roots else 1]):
-            found = [*folder.glob(f"{suffix}.json"), *folder.glob(f"*_{suffix}.json")]
-            applicable = [one for one in found if entities(one) <= entities(path)]
-            for sidecar in sorted(applicable, key=lambda one: len(one.name)):
-                text = sidecar.read_text(encoding="utf-8-sig", errors="replace")
-                merged |= msgspec.json.decode(text, type=dict[str, Any])
+        for sidecar in applicable(path, f"{suffix}.json"):
+            merged |= msgspec.json.decode(sidecar.read_text("utf-8-sig", "replace"), type=dict[str, Any])
         stated = {key: value for key, value in merged.items() if value is not None}
         return msgspec.convert(stated, kind, strict=False) if sidecar else None
     except (msgspec.DecodeError, RecursionError) as error:
         raise GazedError(f"{sidecar}: {error}") from error
+
+
+def _entities(path: Path) -> set[str]:
+    """The parts of a name before its suffix, such as sub-01 and task-reading."""
+    return set(path.name.split("_")[:-1])

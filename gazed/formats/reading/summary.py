@@ -3,9 +3,10 @@
 import msgspec
 import numpy as np
 
-from gazed.formats.contents import Contents, Track
-from gazed.formats.degrees import NoGeometryError, choose_screen, in_degrees
+from gazed.formats.reading.contents import Contents, Track
+from gazed.formats.reading.degrees import NoGeometryError, in_degrees
 from gazed.formats.recording import Floats
+from gazed.formats.validations import Validation, validations_in
 from gazed.geometry import Screen
 from gazed.samples import RESTART
 
@@ -14,6 +15,8 @@ _NOISE_WINDOW_MS = 100
 
 
 class Summary(msgspec.Struct):
+    """The JSON of `gazed info`. docs/recordings.md explains its keys."""
+
     file: str
     format: str
     samples: int
@@ -29,15 +32,21 @@ class Summary(msgspec.Struct):
     noise_rms: dict[str, float | None]
     noise_unit: str | None
     messages: int
+    validations: list[Validation]
     screen: Screen | None
     geometry: str  # where it came from, or why there is none
     warnings: list[str]
 
 
 def summarise(contents: Contents, configured: Screen | None) -> Summary:
+    """Describe a file, in degrees if there is a geometry.
+
+    Args:
+        contents: As read, in the file's own units.
+        configured: The user's screen.
+    """
     try:
-        screen, geometry = choose_screen(contents, configured)
-        in_degrees(contents, configured)
+        screen, geometry = in_degrees(contents, configured).screen, contents.geometry_source
     except NoGeometryError as error:
         screen, geometry = None, "none: " + str(error).removeprefix(f"{contents.path}: ")
     period_ms = 1000 / contents.rate_hz
@@ -62,6 +71,7 @@ def summarise(contents: Contents, configured: Screen | None) -> Summary:
         noise_rms={side: _noise_rms(track, unbroken, window) for side, track in contents.eyes.items()},
         noise_unit=contents.unit,
         messages=len(contents.messages),
+        validations=validations_in(contents.messages),
         screen=screen,
         geometry=geometry,
         warnings=contents.warnings,

@@ -1,0 +1,1 @@
+"""CSV and TSV tables, and the exports of other makers among them."""
