@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+import gazed
 from gazed.formats.validations import Validation, validations_in
 from gazed.geometry import Screen
 from gazed.samples import RawSample
+
+if TYPE_CHECKING:
+    from gazed.analysis.tables import Events
 
 Floats = NDArray[np.floating]
 _ROWS_AT_ONCE = 256  # few enough that converting them never delays a paced replay
@@ -78,6 +83,10 @@ class Recording:
     def validations(self) -> list[Validation]:
         """The accuracy of each calibration that was validated, for each eye, in file order."""
         return validations_in(self.messages)
+
+    def events(self) -> "Events":
+        """Its fixations, saccades, blinks and trials, as tables. `gazed.find_events` has the options."""
+        return gazed.find_events(self)
 
     def samples(self) -> Iterator[RawSample]:
         """Each sample in turn, as the pipeline takes it."""
