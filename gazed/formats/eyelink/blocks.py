@@ -53,7 +53,24 @@ def require_gaze(place: str, sample_type: str) -> None:
         )
 
 
-def _size_px(coords: Coords) -> tuple[float, float]:
+def coords_in(text: str) -> tuple[str, Coords] | None:
+    """The word GAZE or DISPLAY, and the screen's edges, if a message gives them.
+
+    Args:
+        text: Any message.
+    """
+    if "_COORDS" not in text or not (match := _COORDS.match(text)):
+        return None
+    left, top, right, bottom = map(int, match.groups()[1:])
+    return (match[1], (left, top, right, bottom)) if left != right and top != bottom else None
+
+
+def size_px(coords: Coords) -> tuple[float, float]:
+    """The width and height of a screen.
+
+    Args:
+        coords: Its edges, as a script gave them.
+    """
     return size_from_last_px(abs(coords[2] - coords[0]), abs(coords[3] - coords[1]))
 
 
@@ -127,10 +144,8 @@ class EyeLinkFile:
             text: Its text.
         """
         self.messages.append((t_ms, text))
-        if "_COORDS" in text and (match := _COORDS.match(text)):
-            left, top, right, bottom = map(int, match.groups()[1:])
-            if left != right and top != bottom:
-                self._coords[match[1]] = left, top, right, bottom
+        if found := coords_in(text):
+            self._coords[found[0]] = found[1]
 
     def contents(self, format_name: str, geometry_source: str) -> Contents:
         """All that was gathered, in pixels from the top left.
@@ -153,7 +168,7 @@ class EyeLinkFile:
             mark_lost(track)
         coords = next((block.coords for block in blocks if block.coords), self._current_coords())
         if coords:
-            contents.size_px = _size_px(coords)
+            contents.size_px = size_px(coords)
             for block in blocks:
                 _to_common_pixels(block, eyes, block.coords or coords, contents.size_px)
         # Each block's figure is an average over where the eye went; a glance off screen inflates it.
@@ -171,7 +186,7 @@ def _to_common_pixels(
     block: Block, eyes: dict[str, Track], coords: Coords, common_px: tuple[float, float]
 ) -> None:
     """Scripts may put the origin anywhere, turn y upwards, and change the resolution between blocks."""
-    scales = [common / own for common, own in zip(common_px, _size_px(coords), strict=True)]
+    scales = [common / own for common, own in zip(common_px, size_px(coords), strict=True)]
     for axis, scale in enumerate(scales):
         origin, direction = coords[axis], 1 if coords[axis + 2] > coords[axis] else -1
         if origin or scale * direction != 1:
