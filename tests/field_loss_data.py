@@ -1,10 +1,16 @@
-"""Made-up fixations, and quick versions of the field-loss models."""
+"""Made-up fixations, quick versions of the field-loss models, and a live monitor to feed."""
 
 import numpy as np
 
 from gazed.cli.file_options import Reader
+from gazed.config import Config
 from gazed.field_loss.inputs.loading import load_trials
+from gazed.field_loss.live import FieldLossMonitor
 from gazed.field_loss.models.classifiers import Forest, Svm
+from gazed.messages import Sample
+from gazed.samples import RESTART
+from gazed.settings import FieldLossSettings
+from gazed.sources.simulator import Observer, simulate
 
 HEADER = "participant,scotoma_deg,trial,fixation,x_deg,y_deg,duration_ms"
 
@@ -38,3 +44,16 @@ def write(folder, text, name="table.csv"):
 
 def load(*paths, need_labels=True):
     return load_trials(paths, Reader(), need_labels)
+
+
+def monitor_of(path, window_ms=1600):
+    return FieldLossMonitor(Config(field_loss=FieldLossSettings(str(path), window_ms)))
+
+
+def viewing(seconds, scotoma_deg=0, rate_hz=1000, flags=RESTART, **traits):
+    samples = list(simulate(rate_hz, seconds, 55, Observer(scotoma_deg=scotoma_deg, **traits)))
+    return [samples[0]._replace(flags=flags), *samples[1:]]
+
+
+def feed(monitor, samples):
+    return monitor.handle([Sample(0, 0, 0, True, False, 0, 0, 0, 0, raw, t_ms=raw.t_ms) for raw in samples])

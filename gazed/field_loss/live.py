@@ -5,11 +5,13 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from gazed.analysis.events import parse_fixations, trace_of
+from gazed.analysis.events import Columns, parse_fixations, trace_of
 from gazed.config import Config
 from gazed.errors import GazedError
+from gazed.field_loss.models.familiarity import FEWEST_FIXATIONS, joined
 from gazed.field_loss.models.features import feature_matrix, with_context
 from gazed.field_loss.models.model import Model
 from gazed.field_loss.models.windows import normalised
@@ -21,23 +23,19 @@ from gazed.wire.protocol import AnyMessage, FieldLoss, Notice
 MEMORY_MS = 60_000  # of viewing; older evidence is forgotten, so that the likelihood follows a change
 LOOK_BACK_MS = 3000  # for the fixations that lead up to a window
 LOOK_AHEAD_MS = 100  # a fixation is known to be over only once no blink can claim its end
+_QUIET_START_MS = 15_000  # of viewing, during which too few fixations for a verdict are no news
 _FIELDS = len(RawSample._fields)
 
 
-def score_window(model: Model, trace: Floats, window_ms: int) -> Floats:
-    """The evidence of the window that ends LOOK_AHEAD_MS before the trace does."""
-    stop = len(trace) - LOOK_AHEAD_MS
-    if model.card.kind == "lstm":
-        window = normalised(trace[stop - window_ms : stop])
-        inputs = np.empty(0) if window is None else window[None, :, : len(model.card.names)]
-        return model.evidence(inputs) if np.isfinite(inputs).all() else np.empty(0)
-    fixations, ends = parse_fixations(trace)
-    inputs = feature_matrix(with_context(fixations), model.card.names)
-    return model.evidence(inputs[(ends >= stop - window_ms) & (ends < stop)])
-
-
 class FieldLossMonitor:
-    """A `Sidecar` that publishes a `FieldLoss` for each window that holds evidence."""
+    """A `Sidecar` that publishes a `FieldLoss` for each window that holds evidence.
+
+    Args:
+        config: Its `field_loss` section names the model and the window.
+
+    Raises:
+        GazedError: The model cannot be read, or was trained on another length of window.
+    """
 
     def __init__(self, config: Config) -> None:
         path = Path(config.field_loss.model or "")
@@ -48,13 +46,20 @@ class FieldLossMonitor:
                 f"{path} was trained on {trained_ms} ms windows: set field_loss.window_ms to that"
             )
         self._hop_ms = self._window_ms // 2
-        self._remembered: deque[Floats] = deque(maxlen=MEMORY_MS // self._hop_ms)
+        self._evidence: deque[Floats] = deque(maxlen=MEMORY_MS // self._hop_ms)  # of each window
+        self._fixations: deque[Columns] = deque(maxlen=MEMORY_MS // self._hop_ms)  # new in each window
+        self._is_first_window = True  # since the last break in the samples
         self._samples = array("d")  # RawSamples end to end, which numpy copies in one go
         self._newest_ms = -np.inf
         self._due_ms = 0.0
         self._told_of_pupil = False
 
     def handle(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+        """Take in samples, and return what is to be published.
+
+        Args:
+            messages: The daemon's stream, in order.
+        """
         answers: list[AnyMessage] = []
         for message in messages:
             if isinstance(message, Sample):
@@ -69,9 +74,11 @@ class FieldLossMonitor:
 
     def _take(self, raw: RawSample) -> None:
         if raw.flags & NEW_PARTICIPANT:
-            self._remembered.clear()
+            self._evidence.clear()
+            self._fixations.clear()
         if raw.flags & (RESTART | NEW_PARTICIPANT) or not 0 <= raw.t_ms - self._newest_ms < self._hop_ms:
             del self._samples[:]
+            self._is_first_window = True
             self._due_ms = np.ceil(raw.t_ms) + self._window_ms + LOOK_AHEAD_MS - 1
         self._samples.extend(raw)
         self._newest_ms = raw.t_ms
@@ -84,19 +91,41 @@ class FieldLossMonitor:
             self._told_of_pupil = True
             text = "the field-loss model needs pupil size, which this source lacks: train one with --no-pupil"
             return [Notice("error", "field loss", text)]
-        evidence = score_window(self._model, trace, self._window_ms)
-        self._remembered.append(evidence)
+        card = self._model.card
+        evidence = self._remember(trace)
         if not len(evidence):
             return []
-        pooled = np.concatenate(self._remembered)
+        reason = card.objection(joined(self._fixations, card.compared))
+        too_few = sum(len(each["duration_ms"]) for each in self._fixations) < FEWEST_FIXATIONS
+        if reason and too_few and len(self._evidence) * self._hop_ms < _QUIET_START_MS:
+            return []
+        pooled = np.concatenate(self._evidence)
         # Each event falls in two windows, and counts once.
-        count = len(pooled) if self._model.card.kind == "lstm" else max(len(pooled) / 2, len(evidence))
-        estimate = self._model.card.calibration.estimate(float(pooled.mean()), count)
-        windows = sum(len(each) > 0 for each in self._remembered)
-        return [FieldLoss(estimate.likelihood, estimate.low, estimate.high, windows, t_ms=self._newest_ms)]
+        count = len(pooled) if card.kind == "lstm" else max(len(pooled) / 2, len(evidence))
+        estimate = card.estimate(float(pooled.mean()), count, reason)
+        windows = sum(len(each) > 0 for each in self._evidence)
+        return [FieldLoss(**msgspec.structs.asdict(estimate), windows=windows, t_ms=self._newest_ms)]
+
+    def _remember(self, trace: Floats) -> Floats:
+        """Keep and return the evidence of the window that ends LOOK_AHEAD_MS before the trace does."""
+        card, stop = self._model.card, len(trace) - LOOK_AHEAD_MS
+        fixations, ends = parse_fixations(trace)
+        features = with_context(fixations)
+        in_window = (ends >= stop - self._window_ms) & (ends < stop)
+        if card.kind == "lstm":
+            window = normalised(trace[stop - self._window_ms : stop])
+            inputs = np.empty(0) if window is None else window[None, :, : len(card.names)]
+            evidence = self._model.evidence(inputs) if np.isfinite(inputs).all() else np.empty(0)
+        else:
+            evidence = self._model.evidence(feature_matrix(features, card.names)[in_window])
+        new = in_window & (self._is_first_window | (ends >= stop - self._hop_ms))
+        self._is_first_window = False
+        self._fixations.append({name: column[new] for name, column in features.items()})
+        self._evidence.append(evidence)
+        return evidence
 
     def _trace(self) -> Floats:
-        """Up to the time that is due. Samples that no later window needs are dropped."""
+        """The trace up to the time that is due. Samples that no later window needs are dropped."""
         t_ms, *eyes, flags = np.array(self._samples).reshape(-1, _FIELDS).T
         needed_ms = LOOK_BACK_MS + self._window_ms + LOOK_AHEAD_MS
         del self._samples[: _FIELDS * max(t_ms.searchsorted(self._due_ms + self._hop_ms - needed_ms) - 1, 0)]

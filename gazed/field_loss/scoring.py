@@ -7,17 +7,27 @@ import numpy as np
 
 from gazed.errors import GazedError
 from gazed.field_loss.models.evidence import Estimate
-from gazed.field_loss.models.model import Model
-from gazed.field_loss.trials import Items, Trial, event_items, known_features, window_items
-from gazed.formats.recording import Floats
+from gazed.field_loss.models.familiarity import joined
+from gazed.field_loss.models.model import Card, Model
+from gazed.field_loss.trials import Items, TrialFeatures, by_viewer, event_items, known_features, window_items
 
 
 class TrialScore(Estimate, frozen=True):
+    """The estimate for one trial, from `count` events or windows."""
+
     trial: str
-    count: int  # of events or windows
+    count: int
 
 
 class ViewerScore(Estimate, frozen=True):
+    """The estimate for one participant in one condition.
+
+    Attributes:
+        count: How many events or windows it rests on.
+        seen_in_training: Whether the model learned from someone of this name, which makes it too sure.
+        trials: The same for each trial.
+    """
+
     participant: str
     condition: str
     count: int
@@ -25,35 +35,52 @@ class ViewerScore(Estimate, frozen=True):
     trials: list[TrialScore]
 
 
-def score_trials(model: Model, trials: Sequence[Trial]) -> list[ViewerScore]:
-    """An estimate for each participant and condition that has any evidence, and for each of their trials."""
-    items = _items(model, trials)
-    evidence = model.evidence(items.inputs)
-    each_trial = np.split(evidence, items.trial.searchsorted(np.arange(1, len(trials))))
-    viewers: dict[tuple[str, str], list[tuple[str, Floats]]] = {}
-    for trial, own in zip(trials, each_trial, strict=True):
-        if len(own):
-            viewers.setdefault(trial.viewer, []).append((trial.name, own))
-    if not viewers:
+def score_trials(model: Model, trials: Sequence[TrialFeatures]) -> list[ViewerScore]:
+    """An estimate for each participant and condition that has any evidence, and for each of their trials.
+
+    One trial is too short to compare with the training data, so all of a participant's trials in a
+    condition get a verdict, or none does.
+
+    Args:
+        model: The trained model.
+        trials: What to score.
+
+    Raises:
+        GazedError: The trials lack something that the model needs, or hold no fixation.
+    """
+    card, scores = model.card, []
+    items = _items(card, trials)
+    evidence = np.split(model.evidence(items.inputs), items.trial.searchsorted(np.arange(1, len(trials))))
+    for (participant, condition), places in by_viewer(trials).items():
+        whole = np.concatenate([evidence[place] for place in places])
+        if not len(whole):
+            continue
+        reason = card.objection(joined([trials[place].features for place in places], card.compared))
+        parts = [
+            TrialScore(*_fields(card, evidence[place], reason), trials[place].name, len(evidence[place]))
+            for place in places
+            if len(evidence[place])
+        ]
+        seen = participant in card.participants
+        scores.append(
+            ViewerScore(*_fields(card, whole, reason), participant, condition, len(whole), seen, parts)
+        )
+    if not scores:
         raise GazedError("there is nothing to score: no trial holds a whole fixation")
-
-    def pooled(own: Floats) -> tuple[float, float, float]:
-        return msgspec.structs.astuple(model.card.calibration.estimate(float(own.mean()), len(own)))
-
-    scores = []
-    for (participant, condition), named in viewers.items():
-        whole = np.concatenate([own for _, own in named])
-        parts = [TrialScore(*pooled(own), name, len(own)) for name, own in named]
-        seen = participant in model.card.participants
-        scores.append(ViewerScore(*pooled(whole), participant, condition, len(whole), seen, parts))
     return scores
 
 
-def _items(model: Model, trials: Sequence[Trial]) -> Items:
-    card = model.card
+def _fields(
+    card: Card, evidence: np.ndarray, reason: str
+) -> tuple[float | None, float | None, float | None, str, str]:
+    return msgspec.structs.astuple(card.estimate(float(evidence.mean()), len(evidence), reason))
+
+
+def _items(card: Card, trials: Sequence[TrialFeatures]) -> Items:
     if card.window_ms and any(trial.trace is None for trial in trials):
         raise GazedError("the LSTM scores samples, which a table of fixations lacks")
-    if lacking := [name for name in card.names if name not in ("lost", *known_features(trials))]:
+    known = "lost", *known_features(trials)
+    if lacking := [name for name in card.names if name not in known]:
         hint = "; train one with --no-pupil" if lacking == ["pupil"] else ""
         raise GazedError(f"the model needs {', '.join(lacking)}, which these data lack{hint}")
     if card.window_ms:

@@ -19,33 +19,62 @@ _NOT_ALWAYS_MEASURED = ("x_deg", "y_deg", "pupil", "saccade_ms", "peak_speed_deg
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrialFeatures:
+    """One trial's fixations, as the models see them.
+
+    Attributes:
+        participant: Who was viewing.
+        condition: "control", a scotoma's size, or "" if unlabelled.
+        name: The trial's name.
+        features: A column for each feature, with a row for each fixation.
+        history: For each fixation, how many earlier ones its features could draw on.
+        trace: A row of x, y and pupil for each millisecond; None for a table of fixations.
+    """
+
     participant: str
-    condition: str  # "control", a scotoma's size, or "" if unlabelled
+    condition: str
     name: str
     features: Columns
-    history: Integers  # how many earlier fixations each one's features could draw on
+    history: Integers
     trace: Floats | None = None
 
     @classmethod
-    def of_fixations(cls, participant: str, condition: str, name: str, paths: Sequence[Columns]) -> "Trial":
-        """Each of `paths` is a stretch of consecutive fixations."""
+    def of_fixations(
+        cls, participant: str, condition: str, name: str, paths: Sequence[Columns]
+    ) -> "TrialFeatures":
+        """A trial from fixations that are already known.
+
+        Args:
+            participant: Who was viewing.
+            condition: As in the attribute.
+            name: The trial's name.
+            paths: Runs of consecutive fixations. No feature reaches from one run into the next.
+        """
         parts = [with_context(path) for path in paths]
         features = {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
         places = np.concatenate([np.arange(len(path["duration_ms"])) for path in paths])
         return cls(participant, condition, name, features, np.minimum(places, FIXATIONS_LOOKED_BACK))
 
     @classmethod
-    def of_trace(cls, participant: str, condition: str, name: str, trace: Floats) -> "Trial":
+    def of_trace(cls, participant: str, condition: str, name: str, trace: Floats) -> "TrialFeatures":
+        """A trial from samples.
+
+        Args:
+            participant: Who was viewing.
+            condition: As in the attribute.
+            name: The trial's name.
+            trace: A row of x, y and pupil for each millisecond.
+        """
         trial = cls.of_fixations(participant, condition, name, [parse_fixations(trace)[0]])
         return replace(trial, trace=trace.astype(np.float32))
 
     @property
     def viewer(self) -> tuple[str, str]:
+        """The participant and the condition, which together get one verdict."""
         return self.participant, self.condition
 
     def sketch(self) -> Floats:
-        """In place of samples: rows SKETCH_STEP_MS apart, which rest on each fixation in turn."""
+        """A stand-in for samples: rows SKETCH_STEP_MS apart, which rest on each fixation in turn."""
         unknown = np.full(len(self.history), np.nan)
         rows = np.column_stack([self.features.get(name, unknown) for name in ("x_deg", "y_deg", "pupil")])
         return np.repeat(rows, np.round(self.features["duration_ms"] / SKETCH_STEP_MS).astype(int), axis=0)
@@ -53,17 +82,46 @@ class Trial:
 
 @dataclass(frozen=True)
 class Items:
-    """A model's inputs, events or windows, in viewing order. Only `inputs` ever reaches the model."""
+    """Events or windows, in viewing order.
 
-    inputs: Floats  # the last axis runs over `names`
+    Attributes:
+        inputs: All that reaches the model. Its last axis runs over `names`.
+        names: The features, or a window's channels.
+        trial: For each item, the place of its trial in the list that these were made of.
+        history: For each item, how many earlier fixations it could draw on.
+        duration_ms: The viewing time that each item covers.
+    """
+
+    inputs: Floats
     names: list[str]
-    trial: Integers  # an index into the trials that these were made of
+    trial: Integers
     history: Integers
     duration_ms: Floats
 
 
-def known_features(trials: Sequence[Trial]) -> list[str]:
-    """Those measured for everyone: if only some had one, its presence could give the condition away."""
+Trial = TrialFeatures
+
+
+def by_viewer(trials: Sequence[TrialFeatures]) -> dict[tuple[str, str], list[int]]:
+    """The places in a list of the trials of each participant and condition.
+
+    Args:
+        trials: The list.
+    """
+    places: dict[tuple[str, str], list[int]] = {}
+    for place, trial in enumerate(trials):
+        places.setdefault(trial.viewer, []).append(place)
+    return places
+
+
+def known_features(trials: Sequence[TrialFeatures]) -> list[str]:
+    """The features that were measured for everyone.
+
+    If only some people had a feature, its mere presence could give their condition away.
+
+    Args:
+        trials: Everyone's trials.
+    """
     names = [name for name in trials[0].features if all(name in trial.features for trial in trials)]
     viewers = {trial.viewer for trial in trials if len(trial.history)}
     return [
@@ -74,7 +132,13 @@ def known_features(trials: Sequence[Trial]) -> list[str]:
     ]
 
 
-def event_items(trials: Sequence[Trial], names: Sequence[str]) -> Items:
+def event_items(trials: Sequence[TrialFeatures], names: Sequence[str]) -> Items:
+    """An item for each fixation, for the forest and the SVM.
+
+    Args:
+        trials: Where the fixations come from.
+        names: The features to use.
+    """
     return Items(
         np.concatenate([feature_matrix(trial.features, names) for trial in trials]),
         list(names),
@@ -90,7 +154,17 @@ def _spans_ms(features: Columns) -> Floats:
     )
 
 
-def window_items(trials: Sequence[Trial], window_ms: int, pupil: bool) -> Items:
+def window_items(trials: Sequence[TrialFeatures], window_ms: int, pupil: bool) -> Items:
+    """An item for each window of samples, for the LSTM.
+
+    Args:
+        trials: Where the samples come from. If any lacks them, all are sketched from their fixations.
+        window_ms: The length of a window.
+        pupil: Whether to include pupil size.
+
+    Raises:
+        GazedError: No trial is as long as a window.
+    """
     sketched = any(trial.trace is None for trial in trials)
     step_ms = SKETCH_STEP_MS if sketched else 1
     rows, names = window_ms // step_ms, list(CHANNELS if pupil else CHANNELS[:-1])

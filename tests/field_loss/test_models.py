@@ -15,14 +15,14 @@ from gazed.field_loss.inputs.simulated import simulated_trace
 from gazed.field_loss.models import lstm
 from gazed.field_loss.models.model import Model
 from gazed.field_loss.scoring import score_trials
-from gazed.field_loss.trials import Trial
+from gazed.field_loss.trials import TrialFeatures
 from gazed.sources.simulator import Observer
 
 
 @pytest.fixture(scope="module")
 def strangers():
     return [
-        Trial.of_trace("new", str(size), "1", simulated_trace(20, 77, Observer(scotoma_deg=size)))
+        TrialFeatures.of_trace("new", str(size), "1", simulated_trace(20, 77, Observer(scotoma_deg=size)))
         for size in (0, 6)
     ]
 
@@ -68,7 +68,7 @@ def test_data_that_lack_a_models_features_are_refused(tmp_path, forest_path, str
 
 @pytest.mark.parametrize(
     ("metadata", "message"),
-    [({}, "not a field-loss model"), ({"gazed_field_loss": '{"version": 2}'}, "newer")],
+    [({}, "not a field-loss model"), ({"gazed_field_loss": '{"version": 3}'}, "newer")],
 )
 def test_other_onnx_files_are_refused(tmp_path, forest_path, metadata, message):
     graph = onnx.load(forest_path)
@@ -80,7 +80,7 @@ def test_other_onnx_files_are_refused(tmp_path, forest_path, metadata, message):
 
 def test_scoring_needs_no_training_library(forest_path, cohort_list):
     code = "import atexit, sys\n"
-    code += "atexit.register(lambda: print({'sklearn', 'torch', 'onnx', 'joblib'} & set(sys.modules)))\n"
+    code += "atexit.register(lambda: print({'sklearn', 'torch', 'onnx'} & set(sys.modules)))\n"
     code += "from gazed.cli.main import main; main()"
     arguments = ["cfl", "score", cohort_list, "--model", forest_path]
     text = subprocess.check_output([sys.executable, "-c", code, *arguments], encoding="utf-8")

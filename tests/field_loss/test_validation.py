@@ -116,13 +116,13 @@ def test_pooled_likelihoods_are_calibrated_and_never_certain():
     )
     for count in (4, 40):
         estimates = [calibration.estimate(mean, count) for mean in evidence[:, :count].mean(axis=1)]
-        likelihood = np.array([estimate.likelihood for estimate in estimates])
+        likelihood = np.array([estimate[0] for estimate in estimates])
         assert positive[likelihood > 0.6].mean() == pytest.approx(
             likelihood[likelihood > 0.6].mean(), abs=0.05
         )
-    short, long = calibration.estimate(0.3, 10), calibration.estimate(0.3, 1e6)
-    assert short.low < long.low < long.likelihood < long.high < short.high
-    assert short.likelihood < long.likelihood < 0.95
+    (short, short_low, short_high), (long, low, high) = (calibration.estimate(0.3, n) for n in (10, 1e6))
+    assert short_low < low < long < high < short_high
+    assert short < long < 0.95
 
 
 def test_real_fixations_under_a_5_degree_mask(shared):

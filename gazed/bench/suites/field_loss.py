@@ -18,7 +18,7 @@ from gazed.field_loss.inputs.labels import CONTROL
 from gazed.field_loss.inputs.simulated import SCOTOMA_DEG, simulated_trace
 from gazed.field_loss.live import FieldLossMonitor
 from gazed.field_loss.models.model import Kind
-from gazed.field_loss.trials import Trial
+from gazed.field_loss.trials import TrialFeatures
 from gazed.latency.trial_run import follow
 from gazed.messages import Sample
 from gazed.settings import BudgetSettings, FieldLossSettings
@@ -31,6 +31,11 @@ _TABLE_PARTICIPANTS, _TRIALS_EACH, _FIXATIONS_EACH = 30, 68, 8  # the size of th
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Measure each figure in turn.
+
+    Args:
+        quick: Use the forest alone, on little data.
+    """
     if not find_spec("sklearn"):
         return
     from gazed.field_loss.evaluation import study
@@ -93,9 +98,9 @@ def _prediction_latency_ms(config: str, seconds: float) -> tuple[float, float]:
     return latency.p50 or np.inf, latency.p99 or np.inf
 
 
-def _recorded_trials(seconds: float) -> list[Trial]:
+def _recorded_trials(seconds: float) -> list[TrialFeatures]:
     return [
-        Trial.of_trace(
+        TrialFeatures.of_trace(
             str(seed // 2),
             "scotoma" if seed % 2 else CONTROL,
             "",
@@ -105,7 +110,7 @@ def _recorded_trials(seconds: float) -> list[Trial]:
     ]
 
 
-def _table_trials(participants: int) -> list[Trial]:
+def _table_trials(participants: int) -> list[TrialFeatures]:
     """Random fixations whose classes barely differ, which grows the deepest trees."""
     random = np.random.default_rng(0)
     trials = []
@@ -114,5 +119,5 @@ def _table_trials(participants: int) -> list[Trial]:
         x_deg, y_deg = random.normal(0, 2 + 0.3 * positive, (2, _FIXATIONS_EACH))
         path = {"duration_ms": random.lognormal(5.4, 0.4, _FIXATIONS_EACH), "x_deg": x_deg, "y_deg": y_deg}
         condition = "scotoma" if positive else CONTROL
-        trials.append(Trial.of_fixations(str(number // _TRIALS_EACH), condition, str(number), [path]))
+        trials.append(TrialFeatures.of_fixations(str(number // _TRIALS_EACH), condition, str(number), [path]))
     return trials

@@ -13,7 +13,7 @@ from gazed.field_loss import DISCLAIMER
 if TYPE_CHECKING:
     from gazed.field_loss.evaluation.validation import Validator
     from gazed.field_loss.models.model import Kind
-    from gazed.field_loss.trials import Trial
+    from gazed.field_loss.trials import TrialFeatures
 
 group = typer.Typer(
     help=f"Tell from gaze whether someone views with a central scotoma. {DISCLAIMER}",
@@ -63,7 +63,9 @@ def train(
     if settings:
         print(f"Settings: {summary.settings_text(settings)}")
     if not card.calibration.class_gap:
-        print("It told the conditions apart in no one left out, so its likelihood will stay at 0.5.")
+        print(
+            "On people left out it could not tell the conditions apart, so its likelihood will stay at 0.5."
+        )
     print(f"`gazed cfl evaluate` measures its accuracy. {DISCLAIMER}")
 
 
@@ -121,7 +123,10 @@ def score(
     model: Annotated[Path, typer.Option(help="An ONNX file from `gazed cfl train`.")],
     json: JsonOption = False,
 ) -> None:
-    """The likelihood of a scotoma for each participant and condition; with --json, for each trial too."""
+    """The likelihood of a scotoma for each participant and condition; with --json, for each trial too.
+
+    Gaze that is unlike the model's training data gets no verdict, and the reason instead.
+    """
     from gazed.field_loss import scoring
     from gazed.field_loss.evaluation import summary
     from gazed.field_loss.inputs import loading as inputs
@@ -137,10 +142,10 @@ def _validator(kind: "Kind", seed: int, jobs: int | None) -> "Validator":
     require_extra("cfl", "sklearn", "skl2onnx")
     from gazed.field_loss.evaluation.validation import Validator, learner_named
 
-    return Validator(learner_named(kind), seed, jobs or -1)
+    return Validator(learner_named(kind), seed, jobs)
 
 
-def _labelled_trials(data: list[Path], reader: Reader, sizes: list[str] | None) -> list["Trial"]:
+def _labelled_trials(data: list[Path], reader: Reader, sizes: list[str] | None) -> list["TrialFeatures"]:
     from gazed.field_loss.inputs.labels import with_sizes
     from gazed.field_loss.inputs.loading import load_trials
 

@@ -22,6 +22,8 @@ _ENOUGH_OF_BEST_GAIN = 0.9
 
 
 class Point(msgspec.Struct, frozen=True):
+    """The benefit and the cost of one length of window."""
+
     window_ms: int
     pr_auc: float
     chance_pr_auc: float
@@ -29,12 +31,21 @@ class Point(msgspec.Struct, frozen=True):
 
 
 def cost_ms(evaluation_ms: float, window_ms: float) -> float:
-    """Equation 1: a model that cannot keep up with its windows pays double."""
+    """Equation 1: a model that cannot keep up with its windows pays double.
+
+    Args:
+        evaluation_ms: The time to score one window.
+        window_ms: The window's length.
+    """
     return evaluation_ms if evaluation_ms < window_ms else 2 * evaluation_ms
 
 
 def best_trade_ms(points: Sequence[Point]) -> int | None:
-    """The shortest window that has nine tenths of the best window's gain over chance."""
+    """The shortest window that has nine tenths of the best window's gain over chance.
+
+    Args:
+        points: The curve.
+    """
     gains = {point.window_ms: point.pr_auc - point.chance_pr_auc for point in points}
     if len(gains) < 2 or max(gains.values()) <= 0:
         return None
@@ -42,7 +53,12 @@ def best_trade_ms(points: Sequence[Point]) -> int | None:
 
 
 def exported(learner: Learner, cohort: Cohort) -> Model:
-    """The model as it would run live, for timing."""
+    """The model as it would run live, for timing.
+
+    Args:
+        learner: A fitted model.
+        cohort: Items to check the export on.
+    """
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         card = Card(learner.kind, cohort.items.names, None, Calibration(0, 1, 1), [])
@@ -51,7 +67,15 @@ def exported(learner: Learner, cohort: Cohort) -> Model:
 
 
 def point(model: Model, inputs: Floats, window_ms: int, evidence: Floats, positive: np.ndarray) -> Point:
-    """`inputs` are those of one window; the evidence and labels are of all."""
+    """Measure one length of window.
+
+    Args:
+        model: What to time.
+        inputs: The items of one typical window.
+        window_ms: The windows' length.
+        evidence: For every window.
+        positive: Whether each was viewed with a scotoma.
+    """
     times_s = timeit.repeat(lambda: model.evidence(inputs), number=1, repeat=_TIMED_CALLS)
     pr_auc = float(average_precision_score(positive, evidence))
     return Point(
@@ -60,7 +84,16 @@ def point(model: Model, inputs: Floats, window_ms: int, evidence: Floats, positi
 
 
 def event_curve(model: Model, cohort: Cohort, evidence: Floats, sizes_ms: Sequence[int]) -> list[Point]:
-    """Pools events by the window that they end in, with each viewer's trials laid end to end."""
+    """The curve of a forest or an SVM, which pools the events that end in a window.
+
+    Each participant's trials in a condition are laid end to end.
+
+    Args:
+        model: What to time.
+        cohort: The labelled events.
+        evidence: For each event.
+        sizes_ms: The lengths of window to measure.
+    """
     points = []
     for window_ms in sizes_ms:
         windows = []

@@ -11,6 +11,12 @@ _BENEFIT, _COST, _MARK = "#0b6aa2", "#c4551b", "#777777"
 
 
 def draw(evaluation: Evaluation, path: Path) -> None:
+    """Draw the figure to a file.
+
+    Args:
+        evaluation: The results.
+        path: Its suffix picks PNG, SVG or PDF.
+    """
     figure = Figure(figsize=(14, 4.6), layout="constrained")
     figure.suptitle(f"{evaluation.model}, {evaluation.participants} participants. {evaluation.disclaimer}")
     importances, by_window, by_cost = figure.subplots(1, 3)

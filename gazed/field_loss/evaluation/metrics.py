@@ -10,6 +10,8 @@ from gazed.formats.recording import Floats
 
 
 class Rates(msgspec.Struct, frozen=True):
+    """The usual measures of a classifier, with the scotoma as the positive class."""
+
     accuracy: float
     balanced_accuracy: float
     precision: float
@@ -19,12 +21,20 @@ class Rates(msgspec.Struct, frozen=True):
 
 
 class Scores(Rates, frozen=True):
+    """The rates over `count` verdicts, beside those of a guess."""
+
     count: int
     chance: Rates
 
 
 def score(evidence: Floats, positive: Mask, groups: np.ndarray) -> Scores:
-    """One verdict for each group, by the sign of its mean evidence."""
+    """Score one verdict for each group, given by the sign of its mean evidence.
+
+    Args:
+        evidence: For each item.
+        positive: Whether each item was viewed with a scotoma.
+        groups: Each item's group.
+    """
     pooled, truth = group_means(groups, evidence), group_means(groups, positive) > 0.5
     verdict, share = pooled > 0, float(truth.mean())
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(

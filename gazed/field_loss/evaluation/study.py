@@ -1,5 +1,6 @@
 """Training a model on labelled trials, and evaluating one."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,31 +8,40 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from gazed.analysis.events import Columns
 from gazed.errors import GazedError
 from gazed.field_loss import DISCLAIMER
 from gazed.field_loss.evaluation.cost_benefit import Point, best_trade_ms, event_curve, exported, point
 from gazed.field_loss.evaluation.metrics import Scores, score
 from gazed.field_loss.evaluation.validation import HeldOut, Validator
+from gazed.field_loss.inputs.labels import CONTROL
 from gazed.field_loss.models.cohort import Cohort
 from gazed.field_loss.models.evidence import Calibration
+from gazed.field_loss.models.familiarity import Profile, joined
 from gazed.field_loss.models.learner import Settings
 from gazed.field_loss.models.model import Card, Kind
-from gazed.field_loss.trials import Trial, event_items, known_features, window_items
+from gazed.field_loss.trials import TrialFeatures, by_viewer, event_items, known_features, window_items
 
 EVENT_CURVE_MS = (200, 400, 800, 1200, 1600, 2400, 3200, 5000, 7500, 10_000)
-_LOPSIDED = 0.65
+_UNEVEN_CLASS_SHARE = 0.65
+_EXAMPLE_ITEMS = 256  # on which an exported model is checked
 
 
 class Levels(msgspec.Struct, frozen=True):
+    """The same scores, with the evidence pooled over more and more viewing."""
+
     event: Scores  # for the LSTM, a window
     trial: Scores
     participant: Scores  # one verdict for each participant and condition
 
 
 class Evaluation(Levels, frozen=True):
+    """All that `gazed cfl evaluate` reports."""
+
     model: Kind
     accuracy: float  # for each trial
     participants: int
+    verdict_share: float  # of participants and conditions, those that the others' profile would accept
     without_pupil: Levels | None  # None if pupil size played no part anyway
     importances: dict[str, float]
     settings: Settings  # those chosen most often
@@ -42,12 +52,25 @@ class Evaluation(Levels, frozen=True):
 
 
 def train(
-    trials: Sequence[Trial], validator: Validator, window_ms: int, pupil: bool, path: Path
+    trials: Sequence[TrialFeatures], validator: Validator, window_ms: int, pupil: bool, path: Path
 ) -> tuple[Card, Settings]:
+    """Search the settings, fit on everyone and write the model.
+
+    Args:
+        trials: Labelled trials.
+        validator: The kind of model, and how to run its fits.
+        window_ms: The LSTM's window.
+        pupil: Whether to use pupil size, where everyone has it.
+        path: The ONNX file to write.
+
+    Returns:
+        The model's card, and the settings that won.
+    """
     kind = validator.learner.kind
     if kind == "lstm" and any(trial.trace is None for trial in trials):
         raise GazedError("the LSTM scores samples, which a table of fixations lacks: train it on recordings")
     cohort = _cohort(trials, kind, window_ms, pupil)
+    profile = _profile(_viewers(trials, pupil))
     settings, unseen_evidence = validator.search(cohort)
     card = Card(
         kind,
@@ -55,15 +78,29 @@ def train(
         window_ms if kind == "lstm" else None,
         Calibration.fit(unseen_evidence, cohort.positive, cohort.viewer),
         sorted({trial.participant for trial in trials}),
+        profile,
     )
     model = validator.learner(cohort, settings, validator.seed, searching=False)
-    model.export(card, cohort.items.inputs[:256], path)
+    model.export(card, cohort.items.inputs[:_EXAMPLE_ITEMS], path)
     return card, settings
 
 
 def evaluate(
-    trials: Sequence[Trial], validator: Validator, window_ms: int, pupil: bool, curve_ms: Sequence[int] = ()
+    trials: Sequence[TrialFeatures],
+    validator: Validator,
+    window_ms: int,
+    pupil: bool,
+    curve_ms: Sequence[int] = (),
 ) -> Evaluation:
+    """Measure a kind of model by leaving out each participant in turn.
+
+    Args:
+        trials: Labelled trials.
+        validator: The kind of model, and how to run its fits.
+        window_ms: The LSTM's window.
+        pupil: Whether to use pupil size, where everyone has it.
+        curve_ms: The windows of the cost-benefit curve.
+    """
     kind = validator.learner.kind
     cohort = _cohort(trials, kind, window_ms, pupil)
     # Made first, so that a window too long for the trials is refused before any training.
@@ -93,6 +130,7 @@ def evaluate(
         model=kind,
         accuracy=levels.trial.accuracy,
         participants=len(held_out.settings),
+        verdict_share=_verdict_share(_viewers(trials, pupil)),
         without_pupil=without_pupil,
         importances=dict(ranked),
         settings=dict(Counter(tuple(choice.items()) for choice in held_out.settings).most_common(1)[0][0]),
@@ -102,8 +140,37 @@ def evaluate(
     )
 
 
-def _cohort(trials: Sequence[Trial], kind: Kind, window_ms: int, pupil: bool) -> Cohort:
-    names = [name for name in known_features(trials) if pupil or name != "pupil"]
+def _feature_names(trials: Sequence[TrialFeatures], pupil: bool) -> list[str]:
+    return [name for name in known_features(trials) if pupil or name != "pupil"]
+
+
+def _viewers(trials: Sequence[TrialFeatures], pupil: bool) -> dict[tuple[str, str], Columns]:
+    """The fixations of each participant and condition."""
+    names = _feature_names(trials, pupil)
+    return {
+        viewer: joined([trials[place].features for place in places], names)
+        for viewer, places in by_viewer(trials).items()
+    }
+
+
+def _profile(viewers: dict[tuple[str, str], Columns]) -> Profile:
+    return Profile.fit(list(viewers.values()), [condition != CONTROL for _, condition in viewers])
+
+
+def _verdict_share(viewers: dict[tuple[str, str], Columns]) -> float:
+    accepted = 0
+    for left_out in {participant for participant, _ in viewers}:
+        # If the others are too few for a profile, no model could be trained on them either.
+        with contextlib.suppress(GazedError):
+            profile = _profile({viewer: own for viewer, own in viewers.items() if viewer[0] != left_out})
+            accepted += sum(
+                not profile.objection(own) for (who, _), own in viewers.items() if who == left_out
+            )
+    return accepted / len(viewers)
+
+
+def _cohort(trials: Sequence[TrialFeatures], kind: Kind, window_ms: int, pupil: bool) -> Cohort:
+    names = _feature_names(trials, pupil)
     items = (
         window_items(trials, window_ms, "pupil" in names) if kind == "lstm" else event_items(trials, names)
     )
@@ -120,9 +187,9 @@ def _window_point(window_ms: int, cohort: Cohort, held_out: HeldOut) -> Point:
     return point(model, cohort.items.inputs[:1], window_ms, held_out.evidence, cohort.positive)
 
 
-def _notes(trials: Sequence[Trial], kind: Kind, scores: Scores) -> list[str]:
+def _notes(trials: Sequence[TrialFeatures], kind: Kind, scores: Scores) -> list[str]:
     notes = []
-    if scores.chance.accuracy > _LOPSIDED:
+    if scores.chance.accuracy > _UNEVEN_CLASS_SHARE:
         notes.append(
             f"One class has {scores.chance.accuracy:.0%} of the trials but models weigh both equally: "
             "read the balanced accuracy."

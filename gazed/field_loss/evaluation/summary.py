@@ -16,10 +16,20 @@ _BAR_WIDTH = 30
 
 
 def settings_text(settings: dict[str, object]) -> str:
+    """A model's settings, on one line.
+
+    Args:
+        settings: By name.
+    """
     return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
 def evaluation_lines(evaluation: "Evaluation") -> Iterator[str]:
+    """The tables that `gazed cfl evaluate` prints.
+
+    Args:
+        evaluation: The results.
+    """
     item = "window" if evaluation.model == "lstm" else "event"
     yield f"{evaluation.model}, tested on each of {evaluation.participants} participants left out in turn"
     if evaluation.settings:
@@ -27,6 +37,7 @@ def evaluation_lines(evaluation: "Evaluation") -> Iterator[str]:
     yield from _level_lines(evaluation, item, "With pupil size" if evaluation.without_pupil else "")
     if evaluation.without_pupil:
         yield from _level_lines(evaluation.without_pupil, item, "Without pupil size")
+    yield f"\n`gazed cfl score` would give a verdict on {evaluation.verdict_share:.0%} of those left out."
     yield "\nFeature importances"
     largest = max(evaluation.importances.values()) or 1
     for name, share in evaluation.importances.items():
@@ -51,12 +62,22 @@ def _rates_text(rates: "Rates") -> str:
 
 
 def score_lines(scores: Sequence[ViewerScore]) -> Iterator[str]:
+    """The table that `gazed cfl score` prints.
+
+    Args:
+        scores: One for each row.
+    """
     width = max(len("participant"), *(len(score.participant) for score in scores))
     yield f"{'participant':{width}}  {'condition':10}{'trials':>7}{'likelihood':>12}  95% interval"
     for score in scores:
+        row = f"{score.participant:{width}}  {score.condition or '-':10}{len(score.trials):7}"
+        if score.likelihood is None:
+            yield f"{row}{'no verdict':>12}  {score.reason}"
+            continue
         yield (
-            f"{score.participant:{width}}  {score.condition or '-':10}{len(score.trials):7}"
-            f"{score.likelihood:12.2f}  {score.low:.2f} to {score.high:.2f}"
+            f"{row}{score.likelihood:12.2f}  {score.low:.2f} to {score.high:.2f}"
             + ("  (in the training data, so too sure)" if score.seen_in_training else "")
+            + ("  (cannot tell unfamiliar data)" if score.caution else "")
         )
+    yield from {score.caution for score in scores if score.caution}
     yield DISCLAIMER

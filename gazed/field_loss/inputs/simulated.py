@@ -13,11 +13,28 @@ SCOTOMA_DEG = 6
 
 
 def simulated_trace(seconds: float, seed: int, observer: Observer) -> Floats:
+    """A row of x, y and pupil for each millisecond.
+
+    Args:
+        seconds: How long the observer views.
+        seed: Fixes the eye movements.
+        observer: Who views.
+    """
     return np.array([sample[1:4] for sample in simulate(1000, seconds, seed, observer)])
 
 
 def write_cohort(folder: Path, participants: int = 5, seconds: float = 60, seed: int = 0) -> Path:
-    """Write each participant with and without a scotoma, and return the list that labels the recordings."""
+    """Write a recording of each participant with a scotoma, and one without.
+
+    Args:
+        folder: Where to write.
+        participants: How many.
+        seconds: The length of each recording.
+        seed: Fixes the people and their eye movements.
+
+    Returns:
+        The list that labels the recordings.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     lines = ["recording,participant,scotoma_deg"]
     for number, (participant, observer) in enumerate(_observers(participants, seed)):

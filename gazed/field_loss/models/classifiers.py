@@ -45,6 +45,15 @@ class _Classifier(Learner):
 
 
 class Forest(_Classifier):
+    """A random forest on events.
+
+    Args:
+        cohort: What to learn from.
+        settings: One of `candidates`.
+        seed: For everything random.
+        searching: True during the grid search, where a cheaper fit will do.
+    """
+
     kind = "forest"
     candidates = tuple(
         ParameterGrid(
@@ -79,11 +88,24 @@ class Forest(_Classifier):
         return self._pipeline.predict_proba(inputs)
 
     def importances(self, inputs: Floats) -> Floats:
-        """The mean decrease in impurity, as in the paper's Figure 3."""
+        """The mean decrease in impurity, as in the paper's Figure 3.
+
+        Args:
+            inputs: Not used: the fit has already measured it.
+        """
         return self._pipeline[-1].feature_importances_
 
 
 class Svm(_Classifier):
+    """A support vector machine on standardised events.
+
+    Args:
+        cohort: What to learn from.
+        settings: One of `candidates`.
+        seed: For everything random.
+        searching: True during the grid search, where a cheaper fit will do.
+    """
+
     kind = "svm"
     candidates = tuple(
         ParameterGrid(

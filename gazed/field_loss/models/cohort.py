@@ -8,7 +8,7 @@ import numpy as np
 from gazed.analysis.grid import Mask
 from gazed.errors import GazedError
 from gazed.field_loss.inputs.labels import CONTROL
-from gazed.field_loss.trials import Integers, Items, Trial
+from gazed.field_loss.trials import Integers, Items, TrialFeatures
 from gazed.formats.recording import Floats
 
 FEWEST_PARTICIPANTS = 3  # one to test on, one to choose settings by, one to learn from
@@ -17,13 +17,31 @@ MOST_GROUPS = 5
 
 @dataclass(frozen=True)
 class Cohort:
+    """Labelled items.
+
+    Attributes:
+        items: The events or windows.
+        positive: Whether each was viewed with a scotoma.
+        participant: Each one's number for its participant.
+        viewer: Each one's number for its participant and condition together.
+    """
+
     items: Items
     positive: Mask
     participant: Integers
-    viewer: Integers  # a number for each participant and condition
+    viewer: Integers
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], items: Items) -> "Cohort":
+    def of(cls, trials: Sequence[TrialFeatures], items: Items) -> "Cohort":
+        """Label items by their trials.
+
+        Args:
+            trials: Labelled trials.
+            items: What was made of them.
+
+        Raises:
+            GazedError: A class is missing, or has too few participants.
+        """
         participant = np.unique([trial.participant for trial in trials], return_inverse=True)[1]
         conditions, condition = np.unique([trial.condition for trial in trials], return_inverse=True)
         cohort = cls(
@@ -49,6 +67,11 @@ class Cohort:
             )
 
     def select(self, rows: np.ndarray) -> "Cohort":
+        """A part of the cohort.
+
+        Args:
+            rows: A mask, or the places of the items to keep.
+        """
         items = self.items
         chosen = Items(
             items.inputs[rows], items.names, items.trial[rows], items.history[rows], items.duration_ms[rows]
@@ -70,16 +93,22 @@ class Cohort:
     def groups(self) -> Integers:
         """Each item's group. Participants are dealt out in an order that spreads each class evenly."""
         people = np.unique(self.participant)
-        lean = [
+        # 1 for someone seen only with a scotoma, -1 only without, and 0 for both.
+        side = [
             int(self.positive[own].any()) - int((~self.positive[own]).any())
             for own in (self.participant == person for person in people)
         ]
-        turn = np.argsort(np.argsort(lean, kind="stable"))
+        turn = np.argsort(np.argsort(side, kind="stable"))
         return turn[people.searchsorted(self.participant)] % MOST_GROUPS
 
 
-def shuffle_labels(trials: Sequence[Trial], seed: int) -> list[Trial]:
-    """The same trials with their conditions dealt out at random, after which no model should beat chance."""
+def shuffle_labels(trials: Sequence[TrialFeatures], seed: int) -> list[TrialFeatures]:
+    """Deal the conditions out at random, after which no model should beat chance.
+
+    Args:
+        trials: Labelled trials.
+        seed: Fixes the order.
+    """
     order = np.random.default_rng(seed).permutation(len(trials))
     return [
         replace(trial, condition=trials[other].condition) for trial, other in zip(trials, order, strict=True)

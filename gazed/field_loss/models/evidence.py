@@ -14,15 +14,32 @@ _LEAST_PERSONAL_SPREAD = 0.2  # of the gap between the classes; a few participan
 
 
 def group_means(groups: np.ndarray, values: np.ndarray) -> Floats:
-    """The mean for each distinct group, in sorted order. A sum would give away how many there were."""
+    """The mean for each distinct group, in sorted order. A sum would give away how many there were.
+
+    Args:
+        groups: The group of each value.
+        values: What to average.
+    """
     index = np.unique(groups, return_inverse=True)[1]
     return np.bincount(index, values) / np.bincount(index)
 
 
 class Estimate(msgspec.Struct, frozen=True):
-    likelihood: float
-    low: float
-    high: float
+    """The likelihood of a scotoma, or why there is none.
+
+    Attributes:
+        likelihood: From 0 to 1, at even odds beforehand; None where the model gives no verdict.
+        low: The likelihood at the lower end of the mean evidence's 95% confidence interval.
+        high: The same at its upper end.
+        reason: Why there is no verdict; otherwise "".
+        caution: What must be shown with the likelihood; usually "".
+    """
+
+    likelihood: float | None
+    low: float | None
+    high: float | None
+    reason: str
+    caution: str
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -38,21 +55,33 @@ class Calibration(msgspec.Struct, frozen=True):
 
     @classmethod
     def fit(cls, evidence: Floats, positive: np.ndarray, viewer: np.ndarray) -> "Calibration":
-        """`viewer` numbers each participant and condition."""
+        """Measure how the evidence varies.
+
+        Args:
+            evidence: For each item, from a model that had not seen its participant.
+            positive: Whether each item was viewed with a scotoma.
+            viewer: Each item's number for its participant and condition.
+        """
         each = [evidence[viewer == number] for number in np.unique(viewer)]
         means, has_scotoma = group_means(viewer, evidence), group_means(viewer, positive) > 0.5
         batches = [group_means(np.arange(len(own)) // _BATCH, own)[: len(own) // _BATCH] for own in each]
         spreads = [_BATCH * batch.var(ddof=1) for batch in batches if len(batch) > 1]
         momentary = float(np.mean(spreads) if spreads else evidence.var())
         gap = max(float(means[has_scotoma].mean() - means[~has_scotoma].mean()), 0.0)
-        # Measured from ±gap/2, since 0 is the threshold: any lopsidedness then counts as doubt.
+        # Measured from ±gap/2, since 0 is the threshold: classes that lie unevenly around it add doubt.
         scatter = np.mean((means - np.where(has_scotoma, gap, -gap) / 2) ** 2)
         personal = float(scatter - momentary * np.mean([1 / len(own) for own in each]))
         return cls(gap, max(personal, (_LEAST_PERSONAL_SPREAD * gap) ** 2, 1e-6), momentary)
 
-    def estimate(self, mean_evidence: float, count: float) -> Estimate:
-        """The likelihood at even prior odds, and its range over the mean's 95% confidence interval."""
+    def estimate(self, mean_evidence: float, count: float) -> tuple[float, float, float]:
+        """The likelihood at even prior odds, and its ends over the mean's 95% confidence interval.
+
+        Args:
+            mean_evidence: The mean log odds of the items seen.
+            count: How many independent items that mean rests on.
+        """
         error_variance = self.momentary_variance / count
         slope = self.class_gap / (self.personal_variance + error_variance)
         margin = _Z_95 * math.sqrt(error_variance)
-        return Estimate(*(float(expit(slope * (mean_evidence + shift))) for shift in (0, -margin, margin)))
+        likelihood, low, high = expit(slope * (mean_evidence + np.array([0, -margin, margin]))).tolist()
+        return likelihood, low, high

@@ -11,7 +11,11 @@ FIXATIONS_LOOKED_BACK = 2
 
 
 def with_context(fixations: Columns) -> Columns:
-    """Consecutive fixations' own columns, and how each continues the scan path."""
+    """Add the features that say how each fixation continues the scan path.
+
+    Args:
+        fixations: Consecutive fixations.
+    """
     features = dict(fixations)
     if "x_deg" in fixations:
         place = fixations["x_deg"] + 1j * fixations["y_deg"]
@@ -33,6 +37,12 @@ def with_context(fixations: Columns) -> Columns:
 
 
 def feature_matrix(features: Columns, names: Sequence[str]) -> Floats:
+    """A row for each fixation, as the models take it.
+
+    Args:
+        features: A column for each feature.
+        names: Those to use, in order.
+    """
     return np.column_stack([features[name] for name in names]).astype(np.float32)
 
 

@@ -20,16 +20,22 @@ _MOST_EPOCHS = 60
 _PATIENCE_EPOCHS = 10
 _BATCH = 32
 _POOL = 3
-_LATELY_MS = 45
+_RECENT_MOVE_MS = 45
 _NOISE_DEG = 0.05  # moves much shorter than this all look alike
 
 
 class Network(nn.Module):
+    """Two LSTM layers over a pooled window.
+
+    Args:
+        windows: The training windows, which set the scale of each channel.
+        window_ms: The length of a window.
+    """
+
     def __init__(self, windows: Tensor, window_ms: int) -> None:
-        """`windows` sets the scale of each channel."""
         super().__init__()
         self.pool = nn.AvgPool1d(_POOL)
-        self._lag = max(1, round(_LATELY_MS * windows.shape[1] / window_ms / _POOL))
+        self._lag = max(1, round(_RECENT_MOVE_MS * windows.shape[1] / window_ms / _POOL))
         steps = self._steps(windows)
         spread = steps.std(dim=(0, 1))
         self.centre = nn.Buffer(steps.mean(dim=(0, 1)))
@@ -40,7 +46,7 @@ class Network(nn.Module):
         self.classes = nn.Linear(20, 2)
 
     def _steps(self, windows: Tensor) -> Tensor:
-        """Pooled, with the log of how far gaze lately moved: drift is too small to learn from position."""
+        """Pool the samples, and add how far gaze has just moved, since drift barely shows in position."""
         steps = self.pool(windows.transpose(1, 2)).transpose(1, 2)
         places = steps[:, :, :2]
         earlier = torch.cat([places[:, :1]] * self._lag + [places], dim=1)[:, : -self._lag]
@@ -48,21 +54,39 @@ class Network(nn.Module):
         return torch.cat([steps, (moved_deg + _NOISE_DEG).log()], dim=2)
 
     def logits(self, windows: Tensor) -> Tensor:
+        """The scores for control and for scotoma, before the softmax.
+
+        Args:
+            windows: A batch of windows.
+        """
         steps = (self._steps(windows) - self.centre) / self.spread
         states = self.second(self.dropout(self.first(steps)[0]))[0]
         # The paper reads the last state, which has to remember a saccade for hundreds of steps.
         return self.classes(self.dropout(states.mean(dim=1)))
 
     def forward(self, windows: Tensor) -> Tensor:
+        """The probabilities of control and of scotoma.
+
+        Args:
+            windows: A batch of windows.
+        """
         return self.logits(windows).softmax(dim=1)
 
 
 class Lstm(Learner):
+    """The network's training. It sets one group of participants aside, and stops early by their loss.
+
+    Args:
+        cohort: What to learn from.
+        settings: Not used: the LSTM has no grid search.
+        seed: For everything random.
+        searching: Not used.
+    """
+
     kind = "lstm"
     candidates = ({},)
 
     def __init__(self, cohort: Cohort, settings: Settings, seed: int, searching: bool) -> None:
-        """Stops early by the loss on one group of the cohort's participants, which it does not learn from."""
         torch.set_num_threads(1)  # the folds already take a core each
         torch.manual_seed(seed)
         aside = cohort.groups() == 0
@@ -96,6 +120,13 @@ class Lstm(Learner):
             return torch.cat([self._network(batch) for batch in torch.tensor(inputs).split(_BATCH)]).numpy()
 
     def export(self, card: Card, example: Floats, path: Path) -> None:
+        """Write the network as ONNX.
+
+        Args:
+            card: Stored in the file's metadata.
+            example: Items on which the file must agree with this model.
+            path: The file to write.
+        """
         inputs = {INPUT_NAME: torch.tensor(example[:_BATCH])}
         export_onnx(self._network, inputs, ["probabilities"], card.metadata(), path, dynamic_batch=True)
 

@@ -10,12 +10,25 @@ LEAST_SHARE_SEEN = 0.5
 
 
 def window_starts(length: int, window: int) -> range:
-    """Whole windows that overlap by half."""
+    """Where each whole window starts. Windows overlap by half.
+
+    Args:
+        length: The number of rows.
+        window: The rows in a window.
+    """
     return range(0, length - window + 1, window // 2)
 
 
 def normalised(window: Floats, step_ms: int = 1) -> Floats | None:
-    """CHANNELS for each row: moved to the origin, first movement upward. None if too little was seen."""
+    """A window moved to the origin and turned so that its first movement points up.
+
+    Args:
+        window: Rows of x, y and pupil, with NaN where the eye was lost.
+        step_ms: The time between rows.
+
+    Returns:
+        CHANNELS for each row, or None if too little of the window was seen.
+    """
     margin = BLINK_MARGIN_MS // step_ms
     lost = widen(np.pad(np.isnan(window[:, 0]), margin), margin)[margin:-margin]
     seen = np.flatnonzero(~lost)
