@@ -10,7 +10,9 @@ from daemons import running_daemon
 from gazed.config import load_config
 from gazed.sources.eyelink import fake
 from gazed.sources.eyelink.source import EyeLinkSource
-from gazed.wire.calibration_display import CalibrationDisplay, key_code
+from gazed.wire.calibration_display import CTRL, CalibrationDisplay, key_code
+
+CALIBRATE, VALIDATE = ("c", *["space"] * 5), ("v", *["space"] * 5)
 
 
 def write_config(folder, tracker_settings=""):
@@ -41,13 +43,16 @@ def pylink_replaced(module):
 
 
 class Rig:
-    """An EyeLinkSource on the fake, in this process, and what it has told the daemon."""
+    """An EyeLinkSource on the fake, in this process, and what it has told the daemon.
+
+    A second Rig in the same folder meets the same Host PC, as a restarted daemon would.
+    """
 
     def __init__(self, folder, tracker_settings="", **quirks):
-        self.host_pc = fake.install(fake.Quirks(**quirks))
-        self.data = folder / "data"
-        self.states, self.notices, self.dropped = [], [], 0
         config = load_config(write_config(folder, tracker_settings))
+        self.host_pc = fake.install(fake.Quirks(**quirks), config.geometry(), folder / "host-pc")
+        self.data = folder / "data"
+        self.states, self.notices, self.dropped, self.published, self.gaps = [], [], 0, [], []
         self.source = EyeLinkSource(config.tracker, config.geometry(), config.recording.folder_path())
         self.source.open(self)
 
@@ -57,6 +62,15 @@ class Rig:
 
     def notify(self, text, *, error=False):
         self.notices.append(text)
+
+    def publish(self, message):
+        self.published.append(message)
+
+    def report_gap(self, *gap):
+        self.gaps.append(gap)
+
+    def results(self):
+        return [message for message in self.published if message.kind == "calibration"]
 
     def count_dropped(self, samples):
         self.dropped += samples
@@ -84,10 +98,21 @@ class Operator(CalibrationDisplay):
     """Presses `keys` in turn, and notes what it was asked to draw."""
 
     def __init__(self, *keys):
-        self.keys, self.targets, self.beeps, self.images = list(keys), [], [], []
+        self.keys, self.targets, self.beeps, self.images, self.told = list(keys), [], [], [], []
+
+    def tell(self, name, *args):
+        """With `ask`, this lets it be the caller of a `Rig`'s call."""
+        self.told.append(name)
+        getattr(self, name)(*args)
+
+    def ask(self, name, *args, timeout_s):
+        return getattr(self, name)(*args)
 
     def get_input_key(self):
-        return [(key_code(self.keys.pop(0)), 0)] if self.keys else []
+        """A key such as "ctrl+c" has a modifier, and a list of keys is pressed at once."""
+        pressed = self.keys.pop(0) if self.keys else []
+        names = [pressed] if isinstance(pressed, str) else pressed
+        return [(key_code(name.removeprefix("ctrl+")), CTRL * name.startswith("ctrl+")) for name in names]
 
     def get_mouse_state(self):
         return (40.0, 20.0), False

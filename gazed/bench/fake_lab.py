@@ -11,6 +11,12 @@ from gazed.sources.eyelink import fake
 
 @contextmanager
 def fake_lab(rate_hz: int, quirks: fake.Quirks) -> Iterator[tuple[DaemonProcess, Client]]:
+    """The daemon and a script's client, for the length of a `with` block.
+
+    Args:
+        rate_hz: The tracker's rate.
+        quirks: How the fake behaves.
+    """
     config = f"{fake.CONFIG}rate_hz = {rate_hz}\n"
     with (
         bench_daemon(config=config, module=fake.__name__, env=fake.environment(quirks)) as daemon,

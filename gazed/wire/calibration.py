@@ -7,7 +7,7 @@ import msgspec
 from gazed.messages import Message
 
 Procedure = Literal["calibration", "validation", "drift_check"]
-Outcome = Literal["good", "poor", "failed", "aborted", "unknown"]
+Outcome = Literal["good", "fair", "poor", "failed", "aborted", "unknown"]
 
 
 class EyeAccuracy(msgspec.Struct, frozen=True):
@@ -31,7 +31,7 @@ class Calibration(Message, tag="calibration"):
 
     Attributes:
         procedure: "calibration", "validation" or "drift_check".
-        outcome: The tracker's verdict: "good", "poor", "failed", "aborted" or "unknown".
+        outcome: The tracker's verdict: "good", "fair", "poor", "failed", "aborted" or "unknown".
         text: The tracker's own words, unchanged.
         ended_ms: When it ended, in tracker time.
         eyes: The errors, for each eye that has any.

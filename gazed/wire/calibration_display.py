@@ -29,7 +29,11 @@ Overlay = Sequence[Sequence[float]]
 
 
 def key_code(name: str) -> int | None:
-    """The tracker's code for a key as PsychoPy names it, or None if it has no use for the key."""
+    """The tracker's code for a key, or None if it has no use for the key.
+
+    Args:
+        name: As PsychoPy names the key, such as "c" or "escape".
+    """
     return ord(name) if len(name) == 1 and name.isascii() else _NAMED_KEYS.get(name)
 
 
@@ -41,37 +45,70 @@ class CalibrationDisplay:
     leave its drawing on the screen.
     """
 
+    def prepare(self, is_drift_check: bool) -> None:
+        """`doTrackerSetup` or `doDriftCorrect` is about to begin. Discard earlier key presses here.
+
+        Args:
+            is_drift_check: It is `doDriftCorrect`.
+        """
+
     def setup_cal_display(self) -> None:
-        """Calibration or a drift check begins."""
+        """The setup menu, a series of targets or a drift check begins."""
 
     def clear_cal_display(self) -> None:
-        pass
+        """Show the bare background."""
 
     def exit_cal_display(self) -> None:
-        pass
+        """What `setup_cal_display` began has ended."""
 
     def draw_cal_target(self, x_px: float, y_px: float) -> None:
-        """In tracker pixels: from the top left, y down."""
+        """Show the target.
+
+        Args:
+            x_px: In tracker pixels, from the left.
+            y_px: In tracker pixels, from the top.
+        """
 
     def erase_cal_target(self) -> None:
-        pass
+        """Take the target away."""
 
     def play_beep(self, beep: int) -> None:
-        """1 and 3 announce a target, 0 and 2 success, -1 and -2 failure."""
+        """Play a sound, without waiting for its end.
+
+        Args:
+            beep: 1 announces a calibration's target, 0 success and -1 failure. For a drift check they
+                are 3, 2 and -2.
+        """
 
     def image_title(self, title: str) -> None:
-        pass
+        """The camera image has a new caption.
+
+        Args:
+            title: Names the eye and its thresholds.
+        """
 
     def draw_camera_image(
         self, width_px: int, height_px: int, rgb: bytes, lines: Overlay, lozenges: Overlay
     ) -> None:
-        """Three bytes a pixel, top row first. Lines are x1, y1, x2, y2; lozenges x, y, width, height."""
+        """Show a frame from the tracker's camera.
+
+        Args:
+            width_px: Its width.
+            height_px: Its height.
+            rgb: Three bytes a pixel, top row first.
+            lines: Cross hairs to draw over it: x1, y1, x2, y2 and a colour.
+            lozenges: Rounded boxes to draw over it: x, y, width, height and a colour.
+        """
 
     def exit_image_display(self) -> None:
-        pass
+        """The camera image has ended."""
 
     def alert_printf(self, text: str) -> None:
-        """An error message from the tracker."""
+        """Show an error message.
+
+        Args:
+            text: From pylink.
+        """
 
     def get_input_key(self) -> Sequence[tuple[int, int]]:
         """The keys pressed since the last call, each as its `key_code` and a sum of SHIFT, CTRL and ALT."""

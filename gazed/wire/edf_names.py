@@ -9,17 +9,32 @@ _LONGEST_PATH = 200
 
 
 def tracker_file_name(name: str) -> str:
-    """The name on the tracker's own disk, which ignores case."""
-    match = re.fullmatch(r"(\w{1,8})(\.edf)?", name, re.ASCII | re.IGNORECASE)
+    """The name on the tracker's own disk, which ignores case.
+
+    Args:
+        name: As a script gives it, with or without ".edf".
+
+    Raises:
+        GazedError: The tracker would refuse it.
+    """
+    match = re.fullmatch(r"([a-z0-9]\w{0,7})(\.edf)?", name, re.ASCII | re.IGNORECASE)
     if not match:
         raise GazedError(
-            f"the tracker cannot name a file {name[:40]!r}: use up to eight letters, digits or underscores"
+            f"the tracker cannot name a file {name[:40]!r}: use up to eight letters, digits or underscores, "
+            "and no underscore first"
         )
     return f"{match[1].upper()}.EDF"
 
 
 def path_in_data_folder(name: str) -> PurePosixPath:
-    """A relative path that stays inside its folder on every system."""
+    """A relative path that stays inside its folder on every system.
+
+    Args:
+        name: As a script gives it, with either kind of slash.
+
+    Raises:
+        GazedError: It is absolute, leads upward, or is not allowed on Windows.
+    """
     path = PureWindowsPath(name)  # knows both separators, and drives
     if (
         path.anchor

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazed.errors import GazedError
-from gazed.sources.eyelink.edf_transfer import destination
+from gazed.sources.eyelink.edf_files import destination
 from gazed.sources.eyelink.tracker_text import edf_message
 
 SLOW_CALLS = [
@@ -52,7 +52,7 @@ def test_a_fetched_file_is_private_and_overwrites_nothing(rig):
 
 def test_a_failed_fetch_leaves_nothing_behind(rig):
     lab, folder = rig(), Path.cwd()
-    with pytest.raises(GazedError, match="receiveDataFile failed"):
+    with pytest.raises(GazedError, match="did not send ABSENT"):
         lab.call("receiveDataFile", "absent", "absent.edf")
     assert list(lab.data.iterdir()) == [] and Path.cwd() == folder
 
@@ -82,7 +82,6 @@ def test_names_cannot_leave_the_data_folder(rig, tmp_path):
     ]
     if os.name != "nt":
         outside.mkdir()
-        lab.data.mkdir()
         (lab.data / "link").symlink_to(outside)
         names.append("link/a.edf")
     for name in names:
@@ -102,7 +101,7 @@ def test_any_accepted_name_is_inside_the_folder(name):
     assert folder in Path(os.path.normpath(path)).parents
 
 
-@pytest.mark.parametrize("name", ["participant1", "p 01", "../p01", "müller", "p01.txt", "p01\n", ""])
+@pytest.mark.parametrize("name", ["participant1", "p 01", "../p01", "müller", "p01.txt", "p01\n", "", "_p01"])
 def test_names_that_the_tracker_cannot_take_are_refused(rig, name):
     with pytest.raises(GazedError, match="eight letters"):
         rig().call("openDataFile", name)
@@ -117,7 +116,7 @@ def test_commands_that_would_spoil_gaze_are_refused(rig):
         ("screen_pixel_coords = 0 0 3839 2159", "1920 x 1080"),
         ("link_sample_data = LEFT,RIGHT,GAZERES,HREF", "GAZE"),
         ("x" * 300, "240 characters"),
-        ("no_such_command", "Unknown command"),
+        ("no_such_command", "Unknown Command"),
     ]:
         with pytest.raises(GazedError, match=cause):
             lab.call("sendCommand", command)

@@ -121,13 +121,13 @@ def test_a_queued_sample_without_data_is_counted(rig):
     assert lab.dropped == samples[-1].t_ms - samples[0].t_ms + 1 - len(samples) >= 5
 
 
-@pytest.mark.parametrize("jump_ms", [-5000, 60_000])
+@pytest.mark.parametrize("jump_ms", [-300, 60_000])
 def test_a_jump_of_the_trackers_time_restarts_and_is_no_loss(rig, jump_ms):
     lab = rig()
     lab.call("startRecording", 1, 1)
     before = lab.read_until(lambda samples: len(samples) > 20)
     lab.source.link.connection.eyelink._first_ms += jump_ms
-    lab.host_pc._booted_s -= jump_ms / 1000
+    lab.host_pc.memory.booted_s -= jump_ms / 1000
     after = lab.read_until(lambda samples: len(samples) > 20)
     assert after[0].t_ms - before[-1].t_ms == jump_ms + 1
     assert (restarts(after), lab.dropped) == ([0], 0)
@@ -162,7 +162,7 @@ def test_time_spent_in_the_queue_counts_as_waiting(rig):
     time.sleep(0.05)
     (sample, available_s), *_ = lab.source.read(0.01)
     assert time.perf_counter() - available_s > 0.04
-    assert available_s >= lab.host_pc.host_s(sample.t_ms + 3) - 1e-6
+    assert available_s >= lab.host_pc.memory.booted_s + (sample.t_ms + 3) / 1000.08 - 1e-6
 
 
 @pytest.mark.parametrize("oversleep_s", [60e-6, 500e-6])

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from gazed.cli.main import build_app
 from gazed.config import Config, load_config
 from gazed.errors import GazedError
+from gazed.service.priority import drop_raised_priority
 from gazed.settings import ScreenSettings
 from gazed.sources.eyelink import fake
 
@@ -54,7 +55,7 @@ def doctor(tmp_path):
         run.host_pc = fake.install(fake.Quirks(**quirks))
         if command:
             run.host_pc.obey(command)
-        config = write_config(tmp_path, "silence_timeout_ms = 5000")
+        config = write_config(tmp_path)
         result = invoke(
             "doctor", "--config", config, "--port", port or free_port(), "--seconds", 0.5, "--json"
         )
@@ -62,6 +63,7 @@ def doctor(tmp_path):
 
     with pylink_replaced(fake.pylink):
         yield run
+    drop_raised_priority()
 
 
 def test_doctor_passes_a_healthy_tracker_and_leaves_it_idle(doctor):

@@ -81,11 +81,11 @@ def test_calibration_is_drawn_by_the_script_and_announced_to_others(gaze, daemon
         gaze.tracker.doTrackerSetup()
         assert states_until_idle(messages) == ["calibrating", "idle"]
     assert operator.targets == [(960, 540), (960, 92), (960, 987), (115, 540), (1804, 540)]
-    assert operator.beeps == [1] * 5 + [0]
+    assert operator.beeps == [1] * 5 + [0, 0]
     width_px, height_px, rgb, lines, lozenges = operator.images[0]
     image = np.frombuffer(rgb, np.uint8).reshape(height_px, width_px, 3)
     assert image[[0, 10, 63], 5].tolist() == [[0, 0, 255], [40, 0, 255], [236, 0, 255]]
-    assert (lines, lozenges) == ([[32, 20, 48, 20, 5]], [[16, 8, 64, 48, 4]])  # the cursor is at the mouse
+    assert (lines, lozenges) == ([[36, 20, 44, 20, 5]], [[24, 16, 48, 32, 4]])  # the cursor is at the mouse
 
 
 @pytest.mark.parametrize(

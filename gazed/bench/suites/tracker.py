@@ -16,6 +16,11 @@ from gazed.sources.eyelink.fake import Quirks
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """The figures at each rate.
+
+    Args:
+        quick: Shorter runs, and none with bursts.
+    """
     yield from _figures("1000 Hz, one eye", 1000, Quirks(), 8 if quick else 60, has_targets=True)
     yield from _figures("2000 Hz, both eyes", 2000, Quirks(eyes="LR"), 4 if quick else 20)
     if not quick:

@@ -1,3 +1,5 @@
+"""`gazed init`."""
+
 import math
 from pathlib import Path
 from typing import Annotated
@@ -18,7 +20,7 @@ height_cm = {height_cm}
 distance_cm = {distance_cm}  # from the eye to the centre of the screen
 
 [display]
-lag_ms = {display.lag_ms}  # from the flip to light on the panel; measure it with a photodiode
+# lag_ms = 11.0  # from the flip to light at mid-height, by a photodiode; estimated if unset
 
 [tracker]
 address = "{tracker.address}"
@@ -48,7 +50,6 @@ def command(
     path: Annotated[Path, typer.Argument(callback=_new, is_eager=True)] = Path("gazed.toml"),
 ) -> None:
     """Write a config for your lab, asking for what no option gives."""
-    from gazed.settings import DisplaySettings
     from gazed.sources.eyelink.settings import TrackerSettings
 
     if not all(0 < size_cm < math.inf for size_cm in (width_cm, height_cm, distance_cm)):
@@ -67,7 +68,6 @@ def command(
         width_cm=width_cm,
         height_cm=height_cm,
         distance_cm=distance_cm,
-        display=DisplaySettings(),
         tracker=TrackerSettings(),
     )
     with path.open("x", encoding="utf-8") as file:

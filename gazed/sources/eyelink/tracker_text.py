@@ -14,18 +14,36 @@ def _one_ascii_line(text: str) -> str:
 
 
 def edf_message(text: str, late_ms: float) -> str:
-    """Analysis tools subtract a leading number from a message's time. One that has its own is left alone."""
+    """A script's message as one short ASCII line, led by its delay, which analysis tools subtract.
+
+    Args:
+        text: The message. One that already starts with a delay keeps it.
+        late_ms: How long ago the script sent it.
+    """
     if round(late_ms) > 0 and not re.match(r"\s*-?\d+\s+\S", text):
         text = f"{round(late_ms)} {text}"
     return _one_ascii_line(text[:_LONGEST_MESSAGE])[:_LONGEST_MESSAGE]
 
 
 def pixel_bounds(screen: Screen) -> str:
+    """The screen's left, top, right and bottom, as the tracker takes them.
+
+    Args:
+        screen: The daemon's screen.
+    """
     return f"0 0 {screen.width_px - 1:.0f} {screen.height_px - 1:.0f}"
 
 
 def checked_command(text: str, screen: Screen) -> str:
-    """Refuses the commands that would make gaze wrong or absent."""
+    """A script's command as one ASCII line.
+
+    Args:
+        text: The command.
+        screen: The daemon's screen, which the command may not contradict.
+
+    Raises:
+        GazedError: It is too long, or would make gaze wrong or absent.
+    """
     command = _one_ascii_line(text).strip()
     if not 0 < len(command) <= _LONGEST_COMMAND:
         raise GazedError(f"a tracker command has 1 to {_LONGEST_COMMAND} characters, not {len(command)}")

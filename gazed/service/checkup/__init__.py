@@ -1,0 +1,1 @@
+"""The checks of `gazed doctor`, one module to a subject."""
