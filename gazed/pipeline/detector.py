@@ -9,27 +9,16 @@ import math
 
 import numpy as np
 
-from gazed.messages import Blink, GazeMessage, Landing, Onset, Prediction
-from gazed.pipeline.features import PATH_STEP_MS
+from gazed.messages import Blink, GazeMessage, Landing, Onset
 from gazed.pipeline.motion import Motion
-from gazed.pipeline.predictor import Estimate, Predictor
+from gazed.pipeline.predictor import Predictor, Reading
+from gazed.pipeline.tuning import Tuning
 
-_LEAST_STIR_DEG_MS = 0.018
-_STIR_TO_NOISE = 2.5
 _MOVING_DEG_MS = 0.03  # the offline rule's threshold
-
-_SACCADE_LOGIT = 4.3
-_LOGIT_PER_DEG = 9.0  # the further the eye has gone beyond the noise, the less sure the network need be
-_UNMISTAKABLE_DEG = 1.5
-_SLOW_SACCADE_DEG = 0.6  # from where the eye was calm, without slowing down
-_SECOND_SACCADE_DEG = 0.9  # on from a pause in flight
-
-_SETTLING_MS = 10.0  # after the landing, the eye wobbles
-_WOBBLE_DEG_MS = 0.1
-_STILL_MS = 20.0
+_EARLIEST_PAUSE_MS = 3.0  # after detection
+_STILL_MS = 20.0  # a saccade has landed once the eye has been still for this long, whatever the network says
 _LONGEST_SACCADE_MS = 250.0
 
-_BLINK_LOGIT = 4.0
 _LONGEST_DROPOUT_MS = 10.0  # a longer loss is a blink
 _LID_RISING_MS = 55.0  # until then, a reopening lid looks just like an upward saccade
 # After a blink, gaze counts once it is calm: soon if it is back where it was, and in the end even if not.
@@ -38,13 +27,28 @@ _BACK_WITHIN_DEG = 1.0
 
 
 class Detector:
-    def __init__(self, predictor: Predictor, update_ms: float) -> None:
+    """Takes the merged gaze sample by sample, and adds what happened to the list that it is given.
+
+    Args:
+        predictor: The network.
+        tuning: The thresholds that suit it.
+        update_ms: The least time between predictions.
+
+    Attributes:
+        motion: The eye's recent path.
+        valid: Whether the newest sample is of an open eye.
+        steady_deg: Gaze with its noise smoothed away; while not valid, the last good position.
+        onset: That of the saccade in flight, if there is one.
+        superseded: Set by the owner while the samples that it gives need no prediction.
+    """
+
+    def __init__(self, predictor: Predictor, tuning: Tuning, update_ms: float) -> None:
         self.motion = Motion()
         self.valid = False
         self.steady_deg = complex(math.nan, math.nan)
-        self.onset: Onset | None = None  # of the saccade in flight
-        self.superseded = False  # the sample that comes next needs no prediction
-        self._predictor = predictor
+        self.onset: Onset | None = None
+        self.superseded = False
+        self._predictor, self._tuning = predictor, tuning
         self._update_ms = update_ms
         self._saccades = 0
         self._has_history = False
@@ -55,13 +59,23 @@ class Detector:
         self._blink_ms: float | None = None
 
     def restart(self, t_ms: float, events: list[GazeMessage]) -> None:
-        """Nothing before leads up to the next sample. A saccade in flight gets no landing."""
+        """Nothing before leads up to the next sample. A saccade in flight gets no landing.
+
+        Args:
+            t_ms: The next sample's time.
+            events: The list to add to.
+        """
         self._end_blink(t_ms, events)
         self._has_history, self._lost_ms, self.onset = False, None, None
         self._predictor.forget_scan_path()
 
     def lose(self, t_ms: float, events: list[GazeMessage]) -> None:
-        """Take a sample without gaze."""
+        """Take a sample without gaze.
+
+        Args:
+            t_ms: Its time.
+            events: The list to add to.
+        """
         self.valid = False
         if self._lost_ms is None:
             self._lost_ms = t_ms
@@ -70,8 +84,15 @@ class Detector:
             self._begin_blink(t_ms, self._lost_ms, events)
 
     def see(self, t_ms: float, gaze_deg: complex, pupil: float, events: list[GazeMessage]) -> None:
-        """Take a sample with gaze."""
-        motion = self.motion
+        """Take a sample with gaze.
+
+        Args:
+            t_ms: Its time.
+            gaze_deg: Its gaze, as x + iy.
+            pupil: The pupil's size, or NaN.
+            events: The list to add to.
+        """
+        motion, tuning = self.motion, self._tuning
         self._lost_ms = None
         if self._has_history:
             motion.advance(t_ms, gaze_deg, pupil, self.onset is None and self._blink_ms is None)
@@ -80,7 +101,7 @@ class Detector:
             self._has_history, self._returned_ms = True, t_ms
 
         speed = motion.speed_deg_ms
-        is_stirring = speed >= _LEAST_STIR_DEG_MS and speed >= _STIR_TO_NOISE * motion.noise_deg_ms
+        is_stirring = speed >= tuning.least_stir_deg_ms and speed >= tuning.stir_to_noise * motion.noise_deg_ms
         if is_stirring:
             self._stirred_ms = t_ms
         if self._blink_ms is not None and self._has_reopened(self._blink_ms):
@@ -98,33 +119,38 @@ class Detector:
 
     def _examine_stir(self, events: list[GazeMessage]) -> None:
         t_ms = self.motion.t_ms
-        estimate = self._predictor.begin(self.motion)
-        if estimate.blink_logit > _BLINK_LOGIT:
+        reading = self._predictor.examine(self.motion)
+        if self._is_blink(reading):
             self._begin_blink(t_ms, t_ms, events)
-        elif self._is_saccade(estimate.saccade_logit):
+        elif self._is_saccade(reading.saccade_logit):
             self._end_blink(t_ms, events)
+            self._predictor.begin()
             self._saccades += 1
             origin = self._predictor.origin_deg
-            began_ms = t_ms - max(estimate.since_onset_ms, 1.0)
+            began_ms = t_ms - max(reading.since_onset_ms, 1.0)
             direction_deg = math.degrees(cmath.phase(self.motion.gaze_deg - origin))
             self.onset = Onset(self._saccades, began_ms, origin.real, origin.imag, direction_deg, t_ms=t_ms)
             events.append(self.onset)
             self._due_ms, self._pause = t_ms, None
-            self._predict(estimate, events)
+            self._predict(reading, events)
+
+    def _is_blink(self, reading: Reading) -> bool:
+        tuning = self._tuning
+        return reading.blink_logit > tuning.blink_logit and self.motion.step_ms <= tuning.slowest_step_ms
 
     def _is_saccade(self, logit: float) -> bool:
         if self._blink_ms is not None:  # the lid moves gaze a long way, so distance proves nothing
-            return logit >= _SACCADE_LOGIT
+            return logit >= self._tuning.saccade_logit
         motion = self.motion
         from_calm_deg = abs(motion.gaze_deg - self._calm_deg) - motion.scatter_deg
         lately_deg = min(
             abs(motion.gaze_deg - self._predictor.origin_deg) - motion.scatter_deg, from_calm_deg
         )
         return (
-            logit + _LOGIT_PER_DEG * lately_deg >= _SACCADE_LOGIT
-            or lately_deg > _UNMISTAKABLE_DEG
+            logit + self._tuning.logit_per_deg * lately_deg >= self._tuning.saccade_logit
+            or lately_deg > self._tuning.unmistakable_deg
             or (
-                from_calm_deg > _SLOW_SACCADE_DEG
+                from_calm_deg > self._tuning.slow_saccade_deg
                 and motion.speed_deg_ms > _MOVING_DEG_MS + motion.noise_deg_ms
             )
         )
@@ -132,35 +158,31 @@ class Detector:
     def _follow(self, onset: Onset, events: list[GazeMessage]) -> None:
         motion, t_ms = self.motion, self.motion.t_ms
         if self._pause is None:
-            if motion.speed_deg_ms < _MOVING_DEG_MS and t_ms - onset.t_ms > 3:
+            if motion.speed_deg_ms < _MOVING_DEG_MS and t_ms - onset.t_ms > _EARLIEST_PAUSE_MS:
                 self._pause = (t_ms, motion.gaze_deg)
-        elif abs(motion.gaze_deg - self._pause[1]) > _SECOND_SACCADE_DEG:
+        elif abs(motion.gaze_deg - self._pause[1]) > self._tuning.second_saccade_deg:
             self._land(onset, self._pause[0], events)
             self._calm_deg = self._pause[1]
             return
         if t_ms < self._due_ms or (self.superseded and not self._predictor.must_step(t_ms)):
             return
-        estimate = self._predictor.step(motion)
-        if estimate.blink_logit > _BLINK_LOGIT:
+        reading = self._predictor.step(motion)
+        if self._is_blink(reading):
             self._begin_blink(t_ms, onset.began_ms, events)
-        elif estimate.to_landing_ms < -_SETTLING_MS and motion.speed_deg_ms < _WOBBLE_DEG_MS:
-            self._land(onset, t_ms + estimate.to_landing_ms, events)
+        elif reading.to_landing_ms < -self._tuning.settling_ms and motion.speed_deg_ms < self._tuning.wobble_deg_ms:
+            self._land(onset, t_ms + reading.to_landing_ms, events)
         elif t_ms - self._stirred_ms > _STILL_MS or t_ms - onset.t_ms > _LONGEST_SACCADE_MS:
             self._land(onset, self._stirred_ms, events)
         else:
-            self._predict(estimate, events)
+            self._predict(reading, events)
 
-    def _predict(self, estimate: Estimate, events: list[GazeMessage]) -> None:
+    def _predict(self, reading: Reading, events: list[GazeMessage]) -> None:
         if self.superseded:
             return
         t_ms = self.motion.t_ms
         # On a fixed beat, so that slow or uneven samples do not stretch the interval.
         self._due_ms = max(self._due_ms + self._update_ms, t_ms)
-        x_deg, y_deg, *path_deg = estimate.positions_deg
-        radius_deg, left_ms = estimate.radius_deg, max(estimate.to_landing_ms, 0.0)
-        events.append(
-            Prediction(self._saccades, x_deg, y_deg, radius_deg, left_ms, PATH_STEP_MS, path_deg, t_ms=t_ms)
-        )
+        events.append(self._predictor.predict(self.motion, reading, self._saccades))
 
     def _land(self, onset: Onset, landed_ms: float, events: list[GazeMessage]) -> None:
         t_ms = self.motion.t_ms
@@ -185,9 +207,10 @@ class Detector:
         motion = self.motion
         open_ms = motion.t_ms - max(self._returned_ms, blink_ms)
         if_back_ms, if_calm_ms, anyway_ms = _REOPENING_MS
-        if open_ms >= anyway_ms:
+        # A slow tracker shows too little of the lid to wait for it.
+        if open_ms >= (if_back_ms if motion.step_ms > self._tuning.slowest_step_ms else anyway_ms):
             return True
-        if motion.speed_deg_ms > max(_MOVING_DEG_MS, _STIR_TO_NOISE * motion.noise_deg_ms):
+        if motion.speed_deg_ms > max(_MOVING_DEG_MS, self._tuning.stir_to_noise * motion.noise_deg_ms):
             return False
         is_elsewhere = abs(motion.gaze_deg - self.steady_deg) > _BACK_WITHIN_DEG
         return open_ms >= (if_calm_ms if is_elsewhere else if_back_ms)

@@ -12,14 +12,25 @@ _LOST = complex(nan, nan)
 
 
 class EyeMerger:
+    """Gives the mean of both eyes, and while one is lost, the other moved by half the distance between them.
+
+    Attributes:
+        swapped: The newest sample is of the other eye, and nothing yet says how far apart the two look.
+    """
+
     def __init__(self) -> None:
-        self.swapped = False  # this sample is of the other eye, and nothing says how far apart they look
+        self.swapped = False
         self._half_disparity_deg: complex | None = None
         self._right_share: float | None = None
         self._both_for_ms = 0.0
 
     def merge(self, raw: RawSample, step_ms: float) -> tuple[complex, float]:
-        """Gaze as x + iy, NaN if both eyes are lost, and the pupil's size."""
+        """Gaze as x + iy, NaN if both eyes are lost, and the pupil's size.
+
+        Args:
+            raw: The sample.
+            step_ms: The time since the one before.
+        """
         _, left_x, left_y, left_pupil, right_x, right_y, right_pupil, _ = raw
         has_left = abs(left_x) + abs(left_y) < _LARGEST_DEG
         has_right = abs(right_x) + abs(right_y) < _LARGEST_DEG

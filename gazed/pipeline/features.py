@@ -5,7 +5,7 @@ Positions are complex numbers, x + iy in degrees, so that a rotation is one mult
 
 from typing import Any
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2  # version 1 has the same network, and no thresholds in its metadata
 MODEL_RATE_HZ = 1000  # any other rate is interpolated to the lags below
 
 GAZE_LAGS_MS = (*range(25), *range(26, 41, 2), *range(44, 65, 4))
@@ -34,10 +34,9 @@ INPUT_NAMES = ("features", "hidden", "cell", "memory", "memory_mask")
 OUTPUT_NAMES = ("output", "next_hidden", "next_cell", "summary")
 EMPTY_SLOT = -1e4  # in `memory_mask`, which is added to the attention's logits
 
-# A model's metadata must say exactly this.
+# A model's metadata must say exactly this. It also holds "version" and "tuning".
 MODEL_CONTRACT = {
     "kind": "gazed landing predictor",
-    "version": str(MODEL_VERSION),
     "rate_hz": str(MODEL_RATE_HZ),
     "inputs": ",".join(INPUT_NAMES),
     "gaze_lags_ms": ",".join(map(str, GAZE_LAGS_MS)),
@@ -48,8 +47,13 @@ MODEL_CONTRACT = {
 def flight_features(xp: Any, points: Any, scalars: Any) -> tuple[Any, Any]:
     """The network's input, with `points` turned to face along the saccade, and that heading.
 
-    `xp` is numpy or torch. Axes after the first are a batch, so that without one the heading is a mere
-    number, which numpy handles much faster than an array.
+    Axes after the first are a batch, so that without one the heading is a mere number, which numpy handles
+    much faster than an array.
+
+    Args:
+        xp: numpy or torch.
+        points: POINT_COUNT positions, the newest gaze first.
+        scalars: SCALAR_COUNT numbers.
     """
     offsets = points - points[0]
     heading = 1e-6 - offsets[ORIGIN]

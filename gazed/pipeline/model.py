@@ -2,16 +2,28 @@
 
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from onnxruntime import OrtValue
 
 from gazed.errors import GazedError
 from gazed.onnx_session import open_session
 from gazed.pipeline import features as layout
+from gazed.pipeline.tuning import VERSION_1_TUNING, Tuning
 
 
 class Model:
-    """Fill the input arrays, call `run`, read the output arrays."""
+    """Fill the input arrays, call `run`, read the output arrays.
+
+    Args:
+        path: The ONNX file.
+
+    Attributes:
+        tuning: The thresholds that go with this network.
+
+    Raises:
+        GazedError: If the file is not a landing model that this gazed can run.
+    """
 
     def __init__(self, path: Path) -> None:
         self._session, self.metadata, self.sha256 = open_session(path)
@@ -21,6 +33,7 @@ class Model:
                     f"the model {path} does not fit: its {key} is {found!r}, and gazed needs {needed!r}; "
                     "`gazed train` makes one that does"
                 )
+        self.tuning = _tuning_of(path, self.metadata)
         ports = [*self._session.get_inputs(), *self._session.get_outputs()]
         names = [*layout.INPUT_NAMES, *layout.OUTPUT_NAMES]
         shapes = {port.name: port.shape for port in ports if all(isinstance(n, int) for n in port.shape)}
@@ -57,4 +70,20 @@ class Model:
             raise GazedError(f"the model {path} is damaged: its output is not a number")
 
     def run(self) -> None:
+        """Take one step."""
         self._session.run_with_iobinding(self._binding)
+
+
+def _tuning_of(path: Path, metadata: dict[str, str]) -> Tuning:
+    version = metadata.get("version")
+    if version == "1":
+        return VERSION_1_TUNING
+    if version != str(layout.MODEL_VERSION):
+        raise GazedError(
+            f"the model {path} does not fit: its version is {version!r}, and this gazed reads versions 1 to "
+            f"{layout.MODEL_VERSION}"
+        )
+    try:
+        return msgspec.json.decode(metadata.get("tuning", "{}"), type=Tuning)
+    except msgspec.DecodeError as error:
+        raise GazedError(f"the model {path} does not fit: its tuning is unusable ({error})") from error

@@ -6,9 +6,10 @@ import numpy as np
 
 _KEPT = 320  # samples: the network's 64 ms at up to 5 kHz
 _CAPACITY = 16 * _KEPT
-_VELOCITY_MS = 1.5
-_NOISE_MS = 150.0
-_SCATTER_MS = 8.0
+_VELOCITY_MS = 1.5  # this and the other times are those over which a filter forgets
+_FIRST_NOISE_MS, _NOISE_MS = 5.0, 150.0
+_FIRST_NOISE_DEG_MS = 0.008
+_SCATTER_MS = 8.0  # noise puts a sample no further from the eye than its speed covers in this time
 _LEAST_NOISE_DEG_MS = 0.0005
 _SMOOTHING_MS_PER_NOISE = 170.0  # a noisier signal is smoothed for longer
 _DRIFT_MS = 45.0
@@ -17,13 +18,25 @@ _PURSUIT_TO_NOISE = 0.1
 
 
 class Motion:
+    """The eye as of the newest sample that had gaze. Positions and velocities are x + iy.
+
+    Attributes:
+        t_ms: That sample's time.
+        step_ms: How long after the one before it came.
+        gaze_deg: Its gaze.
+        steady_deg: The same, with noise smoothed away while the eye is at rest.
+        speed_deg_ms: The eye's speed, barely smoothed.
+        pursuit_deg_ms: The velocity of a slow, steady movement; 0 if there is none.
+        noise_deg_ms: The median speed of the still eye.
+    """
+
     def __init__(self) -> None:
-        self.t_ms = 0.0
+        self.t_ms = self.step_ms = 0.0
         self.gaze_deg = self.steady_deg = 0j
         self.velocity_deg_ms = self.pursuit_deg_ms = self._drift_deg_ms = 0j
         self.speed_deg_ms = 0.0
-        self.noise_deg_ms = 0.008  # the median speed of a still eye
-        self._noise_ms = 5.0
+        self.noise_deg_ms = _FIRST_NOISE_DEG_MS
+        self._noise_ms = _FIRST_NOISE_MS
         self._log_pupil = 0.0
         self._times_ms = np.zeros(_CAPACITY)
         self._trail_deg = np.zeros(_CAPACITY, complex)
@@ -36,7 +49,13 @@ class Motion:
         return _SCATTER_MS * self.noise_deg_ms
 
     def restart(self, t_ms: float, gaze_deg: complex, pupil: float) -> None:
-        """Begin again as if the eye had always been here. The noise is the tracker's, and is kept."""
+        """Begin again as if the eye had always been here. The noise is the tracker's, and is kept.
+
+        Args:
+            t_ms: The sample's time.
+            gaze_deg: Its gaze.
+            pupil: The pupil's size, or NaN.
+        """
         self.t_ms, self.gaze_deg, self.steady_deg = t_ms, gaze_deg, gaze_deg
         self.velocity_deg_ms = self.pursuit_deg_ms = self._drift_deg_ms = 0j
         self.speed_deg_ms = 0.0
@@ -44,7 +63,15 @@ class Motion:
         self._store(t_ms, gaze_deg, pupil)
 
     def advance(self, t_ms: float, gaze_deg: complex, pupil: float, at_rest: bool) -> None:
-        step_ms = t_ms - self.t_ms
+        """Take the next sample.
+
+        Args:
+            t_ms: Its time.
+            gaze_deg: Its gaze.
+            pupil: The pupil's size, or NaN.
+            at_rest: Whether the eye is in neither a saccade nor a blink.
+        """
+        self.step_ms = step_ms = t_ms - self.t_ms
         velocity = self.velocity_deg_ms
         velocity += (gaze_deg - self.gaze_deg - velocity * step_ms) / (step_ms + _VELOCITY_MS)
         self.t_ms, self.gaze_deg, self.velocity_deg_ms = t_ms, gaze_deg, velocity
@@ -89,11 +116,19 @@ class Motion:
         self._count = count + 1
 
     def trail_deg(self, lags_ms: np.ndarray) -> np.ndarray:
-        """Where gaze was at each lag before the newest sample."""
+        """Where gaze was at each lag before the newest sample.
+
+        Args:
+            lags_ms: The lags.
+        """
         return np.interp(self.t_ms - lags_ms, self._times_ms[: self._count], self._trail_deg[: self._count])
 
     def pupil_log_ratios(self, lags_ms: np.ndarray) -> np.ndarray:
-        """The pupil's size at each lag against its size now; 0 if the tracker gives none."""
+        """The pupil's size at each lag against its size now; 0 if the tracker gives none.
+
+        Args:
+            lags_ms: The lags.
+        """
         count = self._count
         return (
             np.interp(self.t_ms - lags_ms, self._times_ms[:count], self._log_pupils[:count]) - self._log_pupil

@@ -1,29 +1,38 @@
 """Steps the network through a saccade, and keeps its memory of the participant's earlier ones."""
 
 from collections.abc import Callable
-from math import exp
+from math import exp, hypot
 from typing import NamedTuple
 
 import numpy as np
 
+from gazed.messages import Prediction
 from gazed.pipeline import features as layout
+from gazed.pipeline.hints import Hints
 from gazed.pipeline.model import Model
 from gazed.pipeline.motion import Motion
 from gazed.pipeline.radius import RadiusScale
+from gazed.pipeline.scorekeeper import Scorekeeper
 
 _GAZE_LAGS_MS = np.array(layout.GAZE_LAGS_MS, float)
 _PUPIL_LAGS_MS = np.array(layout.PUPIL_LAGS_MS, float)
 _ORIGIN_IN_TRAIL = layout.GAZE_LAGS_MS.index(layout.ORIGIN_LAG_MS)
-# The state moves on at about the pace that it was trained at, however often predictions are asked for.
-_STATE_STEP_MS = 3.9
-# Until the eye has gone this far beyond the noise it may be a microsaccade, and the stimulus keeps near it.
-_COMMITTED_DEG = 0.1
-_LEASH_DEG = 0.9
+_LARGEST_LOG_RADIUS = 4.0
+_LEAST_LEAD_DEG = 0.1
+
+# A hint moves the landing point fully. It moves a point of the path less, since that point is already placed
+# for the case in which the eye has landed by then, and hardly at all if that is long before the landing is due.
+_PATH_SHARE, _PATH_POWER = 0.5, 3.5
+_PATH_MS = layout.PATH_STEP_MS * np.arange(layout.PATH_LENGTH)
+_HINT_SHARES = [  # by whole milliseconds to the landing
+    np.append(1, _PATH_SHARE * np.minimum(_PATH_MS / max(left_ms, 1), 1) ** _PATH_POWER) for left_ms in range(100)
+]
 
 
-class Estimate(NamedTuple):
-    positions_deg: list[float]  # x, y of the landing point, then of each point of the path
-    radius_deg: float
+class Reading(NamedTuple):
+    """What the network says of the newest sample, apart from positions."""
+
+    log_radius: float
     to_landing_ms: float
     since_onset_ms: float
     saccade_logit: float
@@ -31,10 +40,26 @@ class Estimate(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, model: Model, stopwatch: Callable[[], float]) -> None:
+    """Runs the network, and makes predictions of its output.
+
+    Args:
+        model: The network.
+        scorekeeper: Says how far to lean on each prediction.
+        stopwatch: The time in seconds, for `infer_s`.
+
+    Attributes:
+        infer_s: Time spent here since its owner last set it to 0.
+        origin_deg: Where the newest movement began.
+        adapts: Whether what was learned of the participant is used and extended.
+        hints: What the script expects.
+    """
+
+    def __init__(self, model: Model, scorekeeper: Scorekeeper, stopwatch: Callable[[], float]) -> None:
         self.infer_s = 0.0
         self.origin_deg = 0j
-        self._model = model
+        self.hints = Hints()
+        self._model, self._tuning = model, model.tuning
+        self._scorekeeper = scorekeeper
         self._stopwatch = stopwatch
         self._points = np.zeros(layout.POINT_COUNT, complex)
         self._scalars = np.zeros(layout.SCALAR_COUNT)
@@ -42,49 +67,136 @@ class Predictor:
         self._pupil_ratios, self._times_ms = np.split(self._scalars, [layout.ELAPSED])
         self._offsets = model.output[layout.OFFSETS].view(np.complex64)
         self._path = self._offsets[1:]
-        self._readings = model.output[layout.LOG_RADIUS : layout.BLINK_LOGIT + 1]
+        self._reading = model.output[layout.LOG_RADIUS : layout.BLINK_LOGIT + 1]
+        self._heading = 1 + 0j
         self._began_ms = self._state_ms = self._rest_ms = 0.0
         self._remembered = 0
-        self._radius = RadiusScale()
+        self._radius = RadiusScale(model.tuning.radius_coverage)
         self._earlier_origins_deg: list[complex] = []
         self._landed_ms = -np.inf
         self.set_adaptation(True)
 
     def set_adaptation(self, on: bool) -> None:
+        """Show the network its memory, or hide it.
+
+        Args:
+            on: Whether to adapt.
+        """
         self.adapts = on
         self._model.memory_mask[:-1] = layout.EMPTY_SLOT
         self._model.memory_mask[: self._remembered if on else 0] = 0
 
     def forget_scan_path(self) -> None:
+        """After a blink or a gap, the last saccades no longer lead up to the next."""
         self._earlier_origins_deg = []
         self._landed_ms = -np.inf
 
-    def begin(self, motion: Motion) -> Estimate:
-        """Look at the newest sample as the possible start of a saccade."""
+    def examine(self, motion: Motion) -> Reading:
+        """Look at the newest sample as the possible start of a saccade.
+
+        Args:
+            motion: The eye.
+        """
         started_s = self._stopwatch()
         self._model.state.fill(0)
-        self._radius.claims.clear()
-        trail_deg = motion.trail_deg(_GAZE_LAGS_MS)
-        self.origin_deg = origin = complex(trail_deg[_ORIGIN_IN_TRAIL])
+        self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
+        self.origin_deg = origin = self._points.item(_ORIGIN_IN_TRAIL)
         self._points[layout.ORIGIN : -1] = (origin, *self._earlier_origins_deg, origin, origin)[:3]
         self._began_ms = self._state_ms = motion.t_ms
         self._rest_ms = min(motion.t_ms - self._landed_ms, layout.LONGEST_REST_MS)
-        return self._take_step(motion, trail_deg, True, started_s)
+        reading = self._run(motion)
+        self.infer_s += self._stopwatch() - started_s
+        return reading
 
-    def step(self, motion: Motion) -> Estimate:
-        """Follow the saccade that `begin` saw."""
-        started_s = self._stopwatch()
-        return self._take_step(
-            motion, motion.trail_deg(_GAZE_LAGS_MS), self.must_step(motion.t_ms), started_s
-        )
+    def begin(self) -> None:
+        """What `examine` last saw is a saccade."""
+        self._model.state[:] = self._model.next_state
+        self._radius.claims.clear()
+        self.hints.begin(self.origin_deg, self.adapts)
 
     def must_step(self, t_ms: float) -> bool:
-        return t_ms - self._state_ms > _STATE_STEP_MS
+        """Whether the network's state is due to move on, however rarely predictions are wanted.
+
+        Args:
+            t_ms: The newest sample's time.
+        """
+        return t_ms - self._state_ms > self._tuning.state_step_ms
+
+    def step(self, motion: Motion) -> Reading:
+        """Follow the saccade in flight.
+
+        Args:
+            motion: The eye.
+        """
+        started_s = self._stopwatch()
+        self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
+        reading = self._run(motion)
+        if self.must_step(motion.t_ms):
+            self._model.state[:] = self._model.next_state
+            self._state_ms = motion.t_ms
+        self.infer_s += self._stopwatch() - started_s
+        return reading
+
+    def predict(self, motion: Motion, reading: Reading, saccade: int) -> Prediction:
+        """The message for the network's newest output.
+
+        Args:
+            motion: The eye.
+            reading: What `examine` or `step` has just returned.
+            saccade: The saccade's number.
+        """
+        started_s = self._stopwatch()
+        t_ms, gaze_deg, tuning, hints = motion.t_ms, motion.gaze_deg, self._tuning, self.hints
+        scatter_deg, left_ms = motion.scatter_deg, max(reading.to_landing_ms, 0.0)
+        committed = abs(gaze_deg - self.origin_deg) >= tuning.committed_deg + 2 * scatter_deg
+        if not committed:
+            self._path /= np.maximum(abs(self._path) / max(tuning.max_lead_deg - scatter_deg, _LEAST_LEAD_DEG), 1)
+        positions_deg = self._offsets * self._heading + gaze_deg
+        radius_deg = exp(min(reading.log_radius, _LARGEST_LOG_RADIUS))
+
+        candidate, probability = None, 0.0
+        if hints.active:
+            move_deg, radius_deg, candidate, probability = hints.weigh(
+                t_ms, gaze_deg, positions_deg.item(0), radius_deg
+            )
+            positions_deg += move_deg * _HINT_SHARES[min(int(left_ms), len(_HINT_SHARES) - 1) if committed else -1]
+
+        if self.adapts:
+            radius_deg *= self._radius.factor
+        x_deg, y_deg, *path_deg = positions_deg.view(float).tolist()
+        landing_deg = complex(x_deg, y_deg)
+        self._radius.claims.append((t_ms, landing_deg, radius_deg))
+
+        share = self._scorekeeper.share_in_flight(motion, self.origin_deg, path_deg) if tuning.keeps_score else 1
+        if share < 1:
+            x_deg, y_deg, *path_deg = (gaze_deg + share * (positions_deg - gaze_deg)).view(float).tolist()
+            radius_deg = hypot(radius_deg, abs(complex(x_deg, y_deg) - landing_deg))
+        self.infer_s += self._stopwatch() - started_s
+        return Prediction(
+            saccade,
+            x_deg,
+            y_deg,
+            radius_deg,
+            left_ms,
+            layout.PATH_STEP_MS,
+            path_deg,
+            hints.number,
+            candidate,
+            probability,
+            t_ms=t_ms,
+        )
 
     def finish(self, landed_ms: float, landed_deg: complex) -> None:
-        """Remember the saccade that has landed. Its summary came with the last step, so this is a copy."""
+        """Remember the saccade that has landed. Its summary came with the last step, so this is a copy.
+
+        Args:
+            landed_ms: When it landed.
+            landed_deg: Where.
+        """
         self._earlier_origins_deg = [self.origin_deg, *self._earlier_origins_deg[:1]]
         self._landed_ms = landed_ms
+        if self.hints.active:
+            self.hints.learn(landed_ms, landed_deg)
         if self.adapts:
             self._radius.learn(landed_ms, landed_deg)
             memory = self._model.memory
@@ -94,32 +206,20 @@ class Predictor:
             self._model.memory_mask[: self._remembered] = 0
 
     def rehearse(self, motion: Motion) -> None:
-        """Go through a prediction and keep nothing of it."""
+        """Run the network and keep nothing of it.
+
+        Args:
+            motion: The eye.
+        """
         summary = self._model.summary.copy()
-        self._estimate(motion, motion.trail_deg(_GAZE_LAGS_MS))
+        self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
+        self._run(motion)
         self._model.summary[:] = summary
 
-    def _take_step(self, motion: Motion, trail_deg: np.ndarray, advances: bool, started_s: float) -> Estimate:
-        estimate = self._estimate(motion, trail_deg)
-        if advances:
-            self._model.state[:] = self._model.next_state
-            self._state_ms = motion.t_ms
-        landing_deg = complex(estimate.positions_deg[0], estimate.positions_deg[1])
-        self._radius.claims.append((motion.t_ms, landing_deg, estimate.radius_deg))
-        self.infer_s += self._stopwatch() - started_s
-        return estimate
-
-    def _estimate(self, motion: Motion, trail_deg: np.ndarray) -> Estimate:
-        model, t_ms = self._model, motion.t_ms
-        self._trail_deg[:] = trail_deg
+    def _run(self, motion: Motion) -> Reading:
+        t_ms = motion.t_ms
         self._pupil_ratios[:] = motion.pupil_log_ratios(_PUPIL_LAGS_MS)
         self._times_ms[:] = (t_ms - self._began_ms, t_ms - self._state_ms, self._rest_ms)
-        model.features[:], heading = layout.flight_features(np, self._points, self._scalars)
-        model.run()
-        scatter_deg = motion.scatter_deg
-        if abs(motion.gaze_deg - self.origin_deg) < _COMMITTED_DEG + 2 * scatter_deg:
-            self._path /= np.maximum(abs(self._path) / max(_LEASH_DEG - scatter_deg, 0.1), 1)
-        positions_deg = (self._offsets * heading + motion.gaze_deg).view(float).tolist()
-        log_radius, *readings = self._readings.tolist()
-        radius_deg = exp(min(log_radius, 4.0)) * (self._radius.factor if self.adapts else 1)
-        return Estimate(positions_deg, radius_deg, *readings)
+        self._model.features[:], self._heading = layout.flight_features(np, self._points, self._scalars)
+        self._model.run()
+        return Reading._make(self._reading.tolist())

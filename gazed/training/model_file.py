@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
 import onnx
 import torch
 
 from gazed.errors import GazedError
 from gazed.pipeline import features as layout
 from gazed.pipeline.model import Model
+from gazed.pipeline.tuning import CURRENT_TUNING
 from gazed.training.network import Network
 from gazed.training.onnx_export import export_onnx
 
@@ -18,6 +20,8 @@ def save_network(network: Network, participants: Iterable[str], path: Path) -> f
     """Export, and return the largest difference between ONNX and PyTorch."""
     network = network.cpu()
     metadata = layout.MODEL_CONTRACT | {
+        "version": str(layout.MODEL_VERSION),
+        "tuning": msgspec.json.encode(CURRENT_TUNING).decode(),
         "participants": json.dumps(sorted(set(participants))),
         "parameters": str(sum(parameter.numel() for parameter in network.parameters())),
     }

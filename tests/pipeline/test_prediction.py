@@ -131,7 +131,7 @@ def test_the_hot_path_leaves_nothing_for_the_garbage_collector():
 
 
 @pytest.mark.parametrize(
-    ("key", "value"), [("version", "2"), ("rate_hz", "500"), ("inputs", "x"), ("kind", None)]
+    ("key", "value"), [("version", "3"), ("rate_hz", "500"), ("inputs", "x"), ("kind", None)]
 )
 def test_a_model_that_does_not_fit_is_refused(tmp_path, key, value):
     model = onnx.load(DEFAULT_MODEL)
@@ -151,7 +151,7 @@ def test_a_cut_off_model_is_refused(tmp_path, length):
 
 @pytest.mark.parametrize("spread", [0.55, 0.9])
 def test_a_radius_that_is_too_narrow_widens_until_it_holds(spread):
-    scale, held = RadiusScale(), []
+    scale, held = RadiusScale(0.93), []
     for miss_deg in np.random.default_rng(0).rayleigh(spread * 0.8, 1000):
         held.append(miss_deg <= scale.factor)
         scale.claims[:] = [(0, miss_deg, scale.factor), (30, 99, 0)]  # the second came after the landing
