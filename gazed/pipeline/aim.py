@@ -44,7 +44,9 @@ class Aim:
         """
         offset, point, point_conjugate, jump, jump_conjugate = self._terms.tolist()
         offset -= jump * origin_deg + jump_conjugate * origin_deg.conjugate()
-        return offset + (1 + point + jump) * points_deg + (point_conjugate + jump_conjugate) * points_deg.conj()
+        return (
+            offset + (1 + point + jump) * points_deg + (point_conjugate + jump_conjugate) * points_deg.conj()
+        )
 
     def variances_deg2(self, distances_deg: NDArray) -> NDArray:
         """How landings scatter: a row for along the saccade, and one for across it.

@@ -101,7 +101,9 @@ class Detector:
             self._has_history, self._returned_ms = True, t_ms
 
         speed = motion.speed_deg_ms
-        is_stirring = speed >= tuning.least_stir_deg_ms and speed >= tuning.stir_to_noise * motion.noise_deg_ms
+        is_stirring = (
+            speed >= tuning.least_stir_deg_ms and speed >= tuning.stir_to_noise * motion.noise_deg_ms
+        )
         if is_stirring:
             self._stirred_ms = t_ms
         if self._blink_ms is not None and self._has_reopened(self._blink_ms):
@@ -169,7 +171,10 @@ class Detector:
         reading = self._predictor.step(motion)
         if self._is_blink(reading):
             self._begin_blink(t_ms, onset.began_ms, events)
-        elif reading.to_landing_ms < -self._tuning.settling_ms and motion.speed_deg_ms < self._tuning.wobble_deg_ms:
+        elif (
+            reading.to_landing_ms < -self._tuning.settling_ms
+            and motion.speed_deg_ms < self._tuning.wobble_deg_ms
+        ):
             self._land(onset, t_ms + reading.to_landing_ms, events)
         elif t_ms - self._stirred_ms > _STILL_MS or t_ms - onset.t_ms > _LONGEST_SACCADE_MS:
             self._land(onset, self._stirred_ms, events)

@@ -163,7 +163,9 @@ class Hints:
         self._trust = min(max(trust, _TRUST_LIMITS[0]), _TRUST_LIMITS[1])
         if self._adapts:
             best = int(chances.argmax())
-            self._aim.learn(self._points_deg.item(best), self._origin_deg, landed_deg, chances.item(best) / total)
+            self._aim.learn(
+                self._points_deg.item(best), self._origin_deg, landed_deg, chances.item(best) / total
+            )
 
     def _chances(
         self, point_deg: complex, own_variances: NDArray | float

@@ -1,42 +1,121 @@
 """What a subscriber would have known after each sample of a recording."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from math import nan
+from operator import attrgetter
+from struct import Struct
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazed.messages import Blink, Event, Fallback, Hint, Landing, Message, Onset, Prediction, Sample
+from gazed.messages import Event, Fallback, GazeMessage, Hint, Prediction, Sample
 from gazed.pipeline.pipeline import Pipeline
-from gazed.placement import Placement
+from gazed.placement import Placement, led_in_pursuit_deg, on_path_deg
 from gazed.samples import RawSample
 
-Column = NDArray[np.float64]
+Column = NDArray[np.floating]
+_NUMBERS = ("t_ms", "x_deg", "y_deg", "steady_x_deg", "steady_y_deg", "pursuit_x_deg_s", "pursuit_y_deg_s")
+_FLAGS = ("valid", "in_saccade")
+SAMPLE_FIELDS = (*_NUMBERS, *_FLAGS)
+_ROW = np.dtype([(name, "f8") for name in _NUMBERS] + [(name, "?") for name in _FLAGS])
+_pack_row = Struct(f"={len(_NUMBERS)}d{len(_FLAGS)}?").pack
 
 
-@dataclass(frozen=True)
 class Trace:
-    """One value for each sample, NaN where there is none, and the events."""
+    """A pipeline's output as columns, with one value for each sample and NaN where there is none.
 
-    t_ms: Column
-    x_deg: Column
-    y_deg: Column
-    landing_x_deg: Column
-    landing_y_deg: Column
-    radius_deg: Column
-    time_to_landing_ms: Column
-    display_x_deg: Column
-    display_y_deg: Column
-    in_saccade: NDArray[np.bool_]
-    valid: NDArray[np.bool_]
-    events: list[Event]
-    fallbacks: list[Fallback]
+    Args:
+        columns: Those named in SAMPLE_FIELDS.
+        messages: The other messages, in order.
+        rows: For each of those, the sample that caused it.
+        latency_ms: From a sample to its frame being seen.
 
+    Attributes:
+        display_x_deg: What `Client.at` gives for that frame; `display_y_deg` likewise.
+        landing_x_deg: The newest prediction of the saccade in flight; `landing_y_deg`, `radius_deg` and
+            `time_to_landing_ms` likewise.
+        events: The onsets, predictions, landings and blinks.
+        fallbacks: Each change in whether prediction paid.
+    """
 
-_NO_PREDICTION = (nan, nan, nan, nan)
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        messages: Sequence[GazeMessage],
+        rows: Iterable[int],
+        latency_ms: float,
+    ) -> None:
+        self._columns, self._latency_ms = columns, latency_ms
+        self.t_ms: Column = columns["t_ms"]
+        self.x_deg: Column = columns["x_deg"]
+        self.y_deg: Column = columns["y_deg"]
+        self.valid: NDArray[np.bool_] = columns["valid"]
+        self.in_saccade: NDArray[np.bool_] = columns["in_saccade"]
+        self.events = [message for message in messages if isinstance(message, Event)]
+        self.fallbacks = [message for message in messages if type(message) is Fallback]
+
+        # A prediction holds from its own sample until the next prediction, or the end of its saccade.
+        made = [(row, each) for row, each in zip(rows, messages, strict=True) if type(each) is Prediction]
+        made_rows, flying = np.array([-1] + [row for row, _ in made]), np.flatnonzero(self.in_saccade)
+        began = np.maximum.accumulate(np.where(np.diff(flying, prepend=-2) > 1, flying, 0))
+        newest = made_rows.searchsorted(flying, "right") - 1
+        holds = made_rows[newest] >= began
+        self._predicted_rows = flying[holds]
+        self._predictions = [made[index - 1][1] for index in newest[holds].tolist()]
+
+    def placement_at(self, row: int) -> Placement:
+        """What a client held after one sample, to ask where to draw at any time.
+
+        Args:
+            row: The sample's index.
+        """
+        placement = Placement()
+        fields = {name: self._columns[name][row].item() for name in SAMPLE_FIELDS}
+        placement.sample = Sample(pupil=nan, raw=RawSample(nan, nan, nan), **fields)
+        index = int(self._predicted_rows.searchsorted(row))
+        if index < len(self._predictions) and self._predicted_rows[index] == row:
+            placement.prediction = self._predictions[index]
+        return placement
+
+    def of_predictions(self, field: str) -> Column:
+        """A field of the prediction that held at each sample.
+
+        Args:
+            field: Its name in `Prediction`.
+        """
+        column = np.full(len(self.t_ms), nan)
+        column[self._predicted_rows] = np.array(list(map(attrgetter(field), self._predictions)), float)
+        return column
+
+    @cached_property
+    def _display_deg(self) -> Column:
+        columns, latency_ms, rows = self._columns, self._latency_ms, self._predicted_rows
+        display_deg = np.array(
+            [
+                led_in_pursuit_deg(
+                    columns[f"steady_{axis}_deg"], columns[f"pursuit_{axis}_deg_s"], latency_ms
+                )
+                for axis in "xy"
+            ]
+        )
+        seen_ms, valid = (self.t_ms[rows] + latency_ms).tolist(), self.valid[rows]
+        in_flight_deg = np.array(list(map(on_path_deg, self._predictions, seen_ms))).reshape(-1, 2)
+        display_deg[:, rows[valid]] = in_flight_deg[valid].T
+        return display_deg
+
+    display_x_deg = property(lambda self: self._display_deg[0])
+    display_y_deg = property(lambda self: self._display_deg[1])
+    landing_x_deg = cached_property(lambda self: self.of_predictions("x_deg"))
+    landing_y_deg = cached_property(lambda self: self.of_predictions("y_deg"))
+    radius_deg = cached_property(lambda self: self.of_predictions("radius_deg"))
+    time_to_landing_ms = cached_property(
+        lambda self: np.maximum(
+            self.of_predictions("t_ms") + self.of_predictions("time_to_landing_ms") - self.t_ms, 0.0
+        )
+    )
 
 
 def trace(
@@ -53,40 +132,17 @@ def trace(
         latency_ms: From a sample to its frame being seen.
         hints: Each hint, by the index of the first sample for which it holds.
     """
-    if hints:
-        samples = _with_hints(samples, pipeline, hints)
-    return trace_messages(chain.from_iterable(map(pipeline.push, samples)), latency_ms)
-
-
-def _with_hints(
-    samples: Iterable[RawSample], pipeline: Pipeline, hints: Mapping[int, Hint]
-) -> Iterator[RawSample]:
-    for row, sample in enumerate(samples):
-        if row in hints:
+    table, others, rows = bytearray(), [], array("q")
+    push, fields_of = pipeline.push, attrgetter(*SAMPLE_FIELDS)
+    for row, raw in enumerate(samples):
+        if hints and row in hints:
             pipeline.expect(hints[row])
-        yield sample
-
-
-def trace_messages(messages: Iterable[Message], latency_ms: float) -> Trace:
-    """The same from messages that a pipeline gave earlier."""
-    placement = Placement()
-    values = array("d")
-    events: list[Event] = []
-    fallbacks: list[Fallback] = []
-    for message in messages:
-        placement.observe(message)
-        if type(message) is Sample:
-            t_ms, landing = message.t_ms, _NO_PREDICTION
-            if newest := placement.prediction:
-                to_landing_ms = max(newest.t_ms + newest.time_to_landing_ms - t_ms, 0.0)
-                landing = (newest.x_deg, newest.y_deg, newest.radius_deg, to_landing_ms)
-            display = placement.position_deg(t_ms + latency_ms)
-            values.fromlist(
-                [t_ms, message.x_deg, message.y_deg, *landing, *display, message.in_saccade, message.valid]
-            )
-        elif isinstance(message, Onset | Prediction | Landing | Blink):
-            events.append(message)
-        elif type(message) is Fallback:
-            fallbacks.append(message)
-    *numbers, in_saccade, valid = np.frombuffer(values).reshape(-1, 11).T
-    return Trace(*numbers, in_saccade > 0, valid > 0, events, fallbacks)  # type: ignore[call-arg, arg-type]
+        messages = push(raw)
+        table += _pack_row(*fields_of(messages.pop()))
+        if messages:
+            others += messages
+            rows.extend([row] * len(messages))
+    columns = np.frombuffer(table, _ROW)
+    return Trace(
+        {name: np.ascontiguousarray(columns[name]) for name in SAMPLE_FIELDS}, others, rows, latency_ms
+    )

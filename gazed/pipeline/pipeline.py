@@ -176,7 +176,9 @@ class Pipeline:
             return False
         reach_deg = _GLITCH_TO_SPEED * motion.speed_deg_ms * step_ms
         # Filters make a saccade start abruptly, so from rest only a slow tracker gets more room.
-        reach_deg += tuning.glitch_deg_ms2 * (step_ms**2 if in_flight else max(step_ms**2 - _FAST_STEP_MS**2, 0))
+        reach_deg += tuning.glitch_deg_ms2 * (
+            step_ms**2 if in_flight else max(step_ms**2 - _FAST_STEP_MS**2, 0)
+        )
         return abs(gaze_deg - motion.gaze_deg) > reach_deg
 
     def _settle_suspect(self, suspect: tuple[float, complex, float], gaze_deg: complex) -> None:

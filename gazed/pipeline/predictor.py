@@ -21,11 +21,12 @@ _LARGEST_LOG_RADIUS = 4.0
 _LEAST_LEAD_DEG = 0.1
 
 # A hint moves the landing point fully. It moves a point of the path less, since that point is already placed
-# for the case in which the eye has landed by then, and hardly at all if that is long before the landing is due.
+# for the case that the eye has landed by then, and hardly at all if the landing is due much later.
 _PATH_SHARE, _PATH_POWER = 0.5, 3.5
 _PATH_MS = layout.PATH_STEP_MS * np.arange(layout.PATH_LENGTH)
 _HINT_SHARES = [  # by whole milliseconds to the landing
-    np.append(1, _PATH_SHARE * np.minimum(_PATH_MS / max(left_ms, 1), 1) ** _PATH_POWER) for left_ms in range(100)
+    np.append(1, _PATH_SHARE * np.minimum(_PATH_MS / max(left_ms, 1), 1) ** _PATH_POWER)
+    for left_ms in range(100)
 ]
 
 
@@ -150,7 +151,9 @@ class Predictor:
         scatter_deg, left_ms = motion.scatter_deg, max(reading.to_landing_ms, 0.0)
         committed = abs(gaze_deg - self.origin_deg) >= tuning.committed_deg + 2 * scatter_deg
         if not committed:
-            self._path /= np.maximum(abs(self._path) / max(tuning.max_lead_deg - scatter_deg, _LEAST_LEAD_DEG), 1)
+            self._path /= np.maximum(
+                abs(self._path) / max(tuning.max_lead_deg - scatter_deg, _LEAST_LEAD_DEG), 1
+            )
         positions_deg = self._offsets * self._heading + gaze_deg
         radius_deg = exp(min(reading.log_radius, _LARGEST_LOG_RADIUS))
 
@@ -159,7 +162,9 @@ class Predictor:
             move_deg, radius_deg, candidate, probability = hints.weigh(
                 t_ms, gaze_deg, positions_deg.item(0), radius_deg
             )
-            positions_deg += move_deg * _HINT_SHARES[min(int(left_ms), len(_HINT_SHARES) - 1) if committed else -1]
+            positions_deg += (
+                move_deg * _HINT_SHARES[min(int(left_ms), len(_HINT_SHARES) - 1) if committed else -1]
+            )
 
         if self.adapts:
             radius_deg *= self._radius.factor
@@ -167,7 +172,9 @@ class Predictor:
         landing_deg = complex(x_deg, y_deg)
         self._radius.claims.append((t_ms, landing_deg, radius_deg))
 
-        share = self._scorekeeper.share_in_flight(motion, self.origin_deg, path_deg) if tuning.keeps_score else 1
+        share = (
+            self._scorekeeper.share_in_flight(motion, self.origin_deg, path_deg) if tuning.keeps_score else 1
+        )
         if share < 1:
             x_deg, y_deg, *path_deg = (gaze_deg + share * (positions_deg - gaze_deg)).view(float).tolist()
             radius_deg = hypot(radius_deg, abs(complex(x_deg, y_deg) - landing_deg))

@@ -107,12 +107,17 @@ class Scorekeeper:
             return
         if notes:
             self.recent_deg_ms = (gaze_deg - notes[-1][1]) / (t_ms - notes[-1][0])
-        notes.append((t_ms, gaze_deg, motion.steady_deg - gaze_deg, motion.pursuit_deg_ms, self.recent_deg_ms))
+        notes.append(
+            (t_ms, gaze_deg, motion.steady_deg - gaze_deg, motion.pursuit_deg_ms, self.recent_deg_ms)
+        )
         if notes[0][0] <= ripe_ms:
             noted_ms, then_deg, smoothing_deg, pursuit_deg_ms, recent_deg_ms = notes.popleft()
             moved_deg, ahead_ms = gaze_deg - then_deg, t_ms - noted_ms
             pursuit_deg, recent_deg = pursuit_deg_ms * ahead_ms, recent_deg_ms * ahead_ms
             self._at_rest.add(
-                [abs(moved_deg - a * smoothing_deg - b * pursuit_deg - c * recent_deg) for a, b, c in _REST_WAYS]
+                [
+                    abs(moved_deg - a * smoothing_deg - b * pursuit_deg - c * recent_deg)
+                    for a, b, c in _REST_WAYS
+                ]
             )
             self.rest_way = _REST_WAYS[self._at_rest.leader] if self._at_rest.leader else None

@@ -5,7 +5,7 @@ import msgspec
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from signals import events, noise, raw_samples, run, saccade, shown_deg, times_ms
 
@@ -13,12 +13,14 @@ from gazed.bundled_files import DEFAULT_MODEL
 from gazed.errors import GazedError
 from gazed.pipeline.pipeline import Pipeline
 from gazed.pipeline.radius import RadiusScale
+from gazed.placement import Placement
+from gazed.reports.prediction_table import COLUMNS
 from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RawSample
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 
 SIMULATED = list(simulate(seconds=6, seed=1))
-quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=25, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 
 
 def encoded(samples, pipeline=None, **chosen):
@@ -30,11 +32,24 @@ def encoded(samples, pipeline=None, **chosen):
 @quick
 @given(st.integers(1, len(SIMULATED)))
 def test_cutting_a_recording_short_changes_no_earlier_row(length):
-    whole, cut = vars(run(SIMULATED)), vars(run(SIMULATED[:length]))
-    assert cut.pop("events") == [event for event in whole["events"] if event.t_ms < length]
-    assert cut.pop("fallbacks") == [change for change in whole["fallbacks"] if change.t_ms < length]
-    for name, column in cut.items():
-        np.testing.assert_array_equal(column, whole[name][:length])
+    whole, cut = run(SIMULATED), run(SIMULATED[:length])
+    assert cut.events == [event for event in whole.events if event.t_ms < length]
+    for name in COLUMNS:
+        np.testing.assert_array_equal(getattr(cut, name), getattr(whole, name)[:length])
+
+
+def test_a_trace_draws_where_a_client_would():
+    samples = [each._replace(left_x_deg=np.nan) if each.t_ms % 37 == 0 else each for each in SIMULATED]
+    pipeline, placement, drawn = Pipeline(PipelineSettings()), Placement(), []
+    for sample in samples:
+        for message in pipeline.push(sample):
+            placement.observe(message)
+        drawn.append(placement.position_deg(sample.t_ms + 20))
+    traced = run(samples)
+    np.testing.assert_array_equal(np.column_stack([traced.display_x_deg, traced.display_y_deg]), drawn)
+    np.testing.assert_array_equal(
+        [traced.placement_at(row).position_deg(row + 20) for row in range(6000)], drawn
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +128,7 @@ def test_any_input_gives_finite_positions_and_orderly_events(parts):
             for event in happened:
                 if event.kind == "onset":
                     flying = event.saccade
-                elif event.kind != "blink":
+                elif event.kind in ("prediction", "landing"):
                     assert event.saccade == flying
                     assert np.isfinite([event.x_deg, event.y_deg, *getattr(event, "path_deg", [])]).all()
 
