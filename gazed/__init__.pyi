@@ -1,6 +1,7 @@
 from .analysis.tables import find_events as find_events
 from .client.client import Client as Client
 from .client.client import connect as connect
+from .client.tracker import TrackerError as TrackerError
 from .errors import GazedError as GazedError
 from .formats import read as read
 
