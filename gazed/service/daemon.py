@@ -1,52 +1,59 @@
-"""The hot thread: read, detect, predict, publish; and between samples, calls and heartbeats."""
+"""The daemon's one busy thread: samples first, and between them calls, heartbeats and supervision."""
 
 import gc
 import math
 import os
 import time
 import traceback
-from array import array
 from collections.abc import Sequence
 from time import perf_counter
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
 import zmq
 
 from gazed import __version__
 from gazed.config import Config
 from gazed.errors import GazedError
 from gazed.geometry import Scanout
-from gazed.messages import Event, Hint, Prediction
+from gazed.messages import Hint
 from gazed.pipeline.pipeline import Pipeline
-from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION
 from gazed.service.announcer import Announcer
 from gazed.service.arguments import checked
-from gazed.service.control_server import ControlServer
+from gazed.service.control_server import ControlServer, RemoteCaller
+from gazed.service.driving_script import DrivingScript
+from gazed.service.hot_path import READ_S, HotPath
 from gazed.service.logs import Log
-from gazed.service.priority import yield_core
+from gazed.service.ownership import Ownership
 from gazed.service.publisher import Publisher
-from gazed.service.sidecar_link import Batch
+from gazed.service.script_calls import ScriptCalls
+from gazed.service.sidecar_link import LATENCY_MONITOR, RECORDER, Batch
 from gazed.service.sidecars import Sidecars
-from gazed.sources.base import Arrival, Caller, Source
-from gazed.wire.calls import DaemonReport
-from gazed.wire.protocol import AnyMessage, Frame, Gap, Marker, Notice, Participant, Status
+from gazed.sources.base import Source
+from gazed.wire.calls import STOP_ORIGIN, ClientId, DaemonReport
+from gazed.wire.protocol import AnyMessage, Gap, Notice, Status
 
-_READ_S = 0.004  # the longest that a call waits while no samples come
-# To wake and to rehearse a prediction, just before a sample is due. It takes longer after a long sleep.
-_REHEARSAL_S, _REHEARSAL_PERIODS = 0.0002, 0.2
-# A sample that waited this long shows a busy machine, where giving way would cost milliseconds.
-_LATE_S, _CALM_S = 0.0004, 0.2
-_GREETING_S = 0.01
+_GREETING_S = 0.01  # how often it looks for clients that have come or gone
 _CHORE_S = 0.05  # heartbeats and batches take turns
 _CHORE_SLACK_S = 0.08  # a chore waits this long for a saccade to land
-_CLOSING_S = 10.0
-
-Seconds = Annotated[float, msgspec.Meta(gt=-1e12, lt=1e12)]
+_GARBAGE_OBJECTS = 1000
+_RECORDER_ANSWER_S = 1.0
+_CLOSING_S = 12.0  # enough to replace a recorder that hangs
 
 
 class Daemon:
-    """The `Host` of its source. Each name in `_ARGUMENTS` is served by the method `_call_NAME`."""
+    """Runs a source, and is its `Host`.
+
+    Args:
+        config: The settings, with the ports that were bound.
+        source: Not yet opened.
+        pipeline: Detects and predicts.
+        publisher: The data socket.
+        control_socket: A bound ROUTER socket.
+        sidecars: All ready.
+        log: Where to write.
+        priority: How the process runs, in words for `gazed status`.
+        dead_threads: From `gazed.service.threads.watch_threads`.
+    """
 
     def __init__(
         self,
@@ -58,156 +65,168 @@ class Daemon:
         sidecars: Sidecars,
         log: Log,
         priority: str,
+        dead_threads: Sequence[tuple[str, str]],
     ) -> None:
         self._config, self._source, self._pipeline = config, source, pipeline
         self._publisher, self._sidecars, self._log, self._priority = publisher, sidecars, log, priority
-        self._announcer = Announcer(publisher, sidecars, log)
+        announcer = self._announcer = Announcer(publisher, sidecars, log)
+        self._hot_path = HotPath(source, pipeline, publisher, announcer)
+        script = self._script = DrivingScript(
+            Ownership(publisher), source, self._hot_path, announcer, self._send_batch
+        )
+        why_not_recording = self._why_not_recording if sidecars.unsaved else None
+        self._script_calls = ScriptCalls(config, source, script, announcer, why_not_recording)
+        own_calls: dict[str, Any] = {"status": self._report, "stop": self.stop, "allow": self._allow}
+        own_calls["clock"] = lambda: perf_counter()
+        self._own_calls = {name: checked(name, method) for name, method in own_calls.items()}
         self._control = ControlServer(
             control_socket,
             self._serve_call,
-            self._warn_of_call,
+            lambda text: announcer.notify(text, "control"),
             self._keep_alive,
-            ("status", "stop", "clock"),
+            self._can_interrupt,
         )
-        self._calls = {n[6:]: checked(n[6:], getattr(self, n)) for n in dir(self) if n.startswith("_call_")}
-        self._stopping = False
-        self._is_held = False
+        self._display_lag_ms = Scanout.at_rate(lag_ms=config.display.lag_ms).lag_ms
+        self._dead_threads, self._deaths_told = dead_threads, 0
+        self._stopping = self._is_in_call = self._script_has_ended = False
         self._allowed_seq = math.inf
         self._state = "idle"
         self._started_s = perf_counter()
-        self._flags = 0  # for the next sample
-        self._in_saccade = False
-        self._busy_until_s = -math.inf
-        self._samples = self._samples_dropped = self._events_sent = self._chores = 0
-        self._timings_s = array("d")
+        self._samples_dropped = self._chores = self._questions = 0
         self._greeting_due_s = self._chore_due_s = 0.0
 
     def open(self, *, wait: bool, led: bool) -> None:
-        """With `wait`, the source starts when somebody subscribes to everything.
+        """Begin to publish, and open the source unless it is to wait.
 
-        If `led`, the daemon runs only as far as the call "allow" lets it, so its leader misses nothing.
+        Args:
+            wait: Open the source only when somebody subscribes to everything.
+            led: Also run only as far as the call "allow" lets it, so that its leader misses nothing.
         """
         # From here on, garbage is collected only while no gaze flows. The hot path makes no cycles.
         gc.disable()
         gc.freeze()
         self._publish_status()
-        self._is_held, self._allowed_seq = wait or led, 0 if led else math.inf
-        if not self._is_held:
-            self._source.open(self)
+        self._allowed_seq = 0 if led else math.inf
+        if not (wait or led):
+            self._open_source()
 
     def run(self) -> None:
-        source, control, publisher = self._source, self._control, self._publisher
-        if self._is_held:
-            while not (publisher.has_full_subscriber and self._allowed_seq) and not self._stopping:
-                self._rest()
-            source.open(self)
+        """Serve until `stop` is called or the source runs out."""
+        source, control, publisher, hot_path = self._source, self._control, self._publisher, self._hot_path
         more_calls = False
         while not self._stopping and not source.finished:
-            if publisher.seq > self._allowed_seq:
-                self._rest()
-                continue
-            if arrivals := source.read(0.0 if more_calls else _READ_S):
-                self._handle(arrivals)
-                if self._in_saccade and perf_counter() > self._busy_until_s:
-                    self._make_way(arrivals[-1][1], 1 / source.rate_hz)
+            if hot_path.is_open and publisher.seq <= self._allowed_seq:
+                hot_path.step(0.0 if more_calls else READ_S)
+            elif not hot_path.is_open and publisher.has_full_subscriber and self._allowed_seq:
+                self._open_source()
+            else:
+                time.sleep(READ_S)
             more_calls = control.poll()
             if perf_counter() >= self._greeting_due_s:
                 self._do_chores()
+                self._see_off_ended_script(more_calls)
 
     def stop(self) -> None:
-        """Safe to call from a signal handler or another thread."""
+        """Have `run` return. This is safe to call from a signal handler or another thread."""
         self._stopping = True
 
-    def close(self) -> list[str]:
-        """Returns what went wrong while the sidecars closed their files."""
+    def close(self) -> str | None:
+        """Stop the source and have the files closed. Returns what could not be saved, or None."""
         self._stopping = True
-        earlier_failures = len(self._announcer.failures)
+        announcer, sidecars = self._announcer, self._sidecars
         try:
+            if self._hot_path.is_open:
+                self._script.stop_recording()
             self._source.close()
         finally:
-            self._send_batch(wants_summary=True)
-            deadline_s = perf_counter() + _CLOSING_S
-            while self._sidecars.pids()["latency"] and perf_counter() < deadline_s:
-                if self._announcer.relay_reports(timeout_ms=50):
-                    break
+            question, deadline_s = self._send_batch(asks=True), perf_counter() + _CLOSING_S / 4
+            while sidecars.owes_answer(LATENCY_MONITOR, question) and perf_counter() < deadline_s:
+                announcer.relay_reports(timeout_ms=50)  # for the final latencies
             self._state = "finished" if self._source.finished else "stopping"
             self._publish_status()
             self._send_batch(last=True)
-            self._sidecars.wait(_CLOSING_S)
-            self._announcer.relay_reports(timeout_ms=1, only_failures=True)
-            self._log.write("info", f"stopped after {self._samples} samples, {self._samples_dropped} dropped")
+            deadline_s = perf_counter() + _CLOSING_S
+            while not sidecars.have_ended and perf_counter() < deadline_s:
+                announcer.relay_reports(timeout_ms=5, is_ending=True)
+            if loss := sidecars.loss():
+                announcer.publish(Notice("error", STOP_ORIGIN, loss))
+                self._log.write("info", loss)
+                self._publish_status()  # which is to be the last message of all
+            samples = self._hot_path.samples
+            self._log.write("info", f"stopped after {samples} samples, {self._samples_dropped} dropped")
             gc.enable()
-        return [failure.text for failure in self._announcer.failures[earlier_failures:]]
+        return loss
 
     def announce(self, state: str) -> None:
+        """Publish a status at once.
+
+        Args:
+            state: The source's.
+        """
         if state != self._state:
             self._log.write("info", state)
-        self._state, self._in_saccade = state, False
+        self._state, self._hot_path.in_saccade = state, False
         self._publish_status()
         self._send_batch()
 
     def notify(self, text: str, *, error: bool = False, origin: str | None = None) -> None:
-        self._announcer.notice(Notice("error" if error else "warning", origin or self._source.name, text))
+        """Publish and log a notice.
+
+        Args:
+            text: What happened.
+            error: It is more than a warning.
+            origin: Who speaks; by default the source.
+        """
+        self._announcer.notify(text, origin or self._source.name, error=error)
 
     def publish(self, message: AnyMessage) -> None:
+        """Publish a message of the source's.
+
+        Args:
+            message: Its times are filled in.
+        """
         self._announcer.publish(message)
 
     def count_dropped(self, samples: int) -> None:
+        """Count samples that never arrived.
+
+        Args:
+            samples: How many more.
+        """
         self._samples_dropped += samples
 
-    def _handle(self, arrivals: Sequence[Arrival]) -> None:
-        acquired_s = began_s = perf_counter()
-        pipeline, publish, delay_s = self._pipeline, self._publisher.publish, self._source.delay_ms / 1000
-        if acquired_s - arrivals[0][1] > _LATE_S:
-            self._busy_until_s = acquired_s + _CALM_S
-        for raw, available_s in arrivals:
-            if self._flags:
-                raw = raw._replace(flags=raw.flags | self._flags)
-                self._flags &= ~NEW_PARTICIPANT
-            messages = pipeline.push(raw)
-            pushed_s = perf_counter()
-            for message in messages:
-                message.captured_s = available_s - delay_s
-                message.acquired_s = acquired_s
-                publish(message)
-                if type(message) is Prediction and acquired_s > self._busy_until_s:
-                    yield_core()  # ZeroMQ's thread often waits for this very core
-            published_s, infer_s = perf_counter(), pipeline.infer_s
-            self._timings_s.extend(
-                (
-                    delay_s,
-                    began_s - available_s,
-                    pushed_s - began_s - infer_s,
-                    infer_s,
-                    published_s - pushed_s,
-                )
-            )
-            self._events_sent += sum(isinstance(each, Event) for each in messages[:-1])
-            began_s = published_s
-        self._samples += len(arrivals)
-        self._announcer.t_ms, self._in_saccade = message.t_ms, message.in_saccade  # type: ignore[union-attr]
+    def report_gap(self, began_ms: float, duration_ms: float, cause: str) -> None:
+        """Publish a `Gap`.
 
-    def _make_way(self, sample_s: float, period_s: float) -> None:
-        """Leave the core to those who deliver the prediction, then take back the caches that they used.
-
-        Not between saccades: there it costs a fifth of the CPU, and the detector warms them at each stir.
+        Args:
+            began_ms: The tracker time of the last sample before it.
+            duration_ms: How long it lasted.
+            cause: Why, in words.
         """
-        spare_s = sample_s + period_s - max(_REHEARSAL_S, _REHEARSAL_PERIODS * period_s) - perf_counter()
-        if spare_s <= 0:
-            return
-        if arrivals := self._source.read(min(spare_s, _READ_S)):
-            self._handle(arrivals)
-        else:
-            self._pipeline.keep_warm()
+        self._announcer.publish(Gap(began_ms, duration_ms, cause))
+
+    def expect(self, hint: Hint) -> None:
+        """Put a recorded hint in force.
+
+        Args:
+            hint: As it was stored.
+        """
+        self._pipeline.expect(hint)
+
+    def _open_source(self) -> None:
+        self._source.open(self)
+        self._hot_path.is_open = True
 
     def _do_chores(self) -> None:
-        now_s = perf_counter()
+        now_s, publisher = perf_counter(), self._publisher
         self._greeting_due_s = now_s + _GREETING_S
-        if self._publisher.someone_joined():
+        publisher.read_subscriptions()
+        if publisher.has_newcomer:
+            publisher.has_newcomer = False
             self._publish_status()
-            for failure in self._announcer.failures:
-                self._announcer.publish(failure)
-        if now_s < self._chore_due_s + _CHORE_SLACK_S * self._in_saccade:
+            for problem in self._problems():
+                self._announcer.publish(Notice("error", "daemon", problem))
+        if now_s < self._chore_due_s + _CHORE_SLACK_S * self._hot_path.in_saccade:
             return
         self._chore_due_s = now_s + _CHORE_S
         self._chores += 1
@@ -216,60 +235,93 @@ class Daemon:
             return
         self._announcer.relay_reports()
         self._publish_status()
-        if self._state != "streaming" and gc.get_count()[0] > 1000:
+        for text, lines in self._dead_threads[self._deaths_told :]:
+            self._deaths_told += 1
+            self._announcer.notify(text, "daemon", error=True)
+            self._log.write("debug", lines)
+        if self._state != "streaming" and gc.get_count()[0] > _GARBAGE_OBJECTS:
             gc.collect()
 
-    def _rest(self) -> None:
-        time.sleep(_READ_S)
-        self._control.poll()
-        self._do_chores()
+    def _see_off_ended_script(self, more_calls: bool) -> None:
+        """Its last messages may still be on their way, so this acts a round after it has noticed."""
+        had_ended = self._script_has_ended
+        self._script_has_ended = self._script.ownership.has_ended()
+        if had_ended and self._script_has_ended and not more_calls:
+            self._script.end()
 
     def _keep_alive(self) -> None:
+        """Runs while a call waits for its script, as in a calibration."""
         if self._stopping:
             raise GazedError("the daemon is stopping")
         self._do_chores()
+        if self._script.ownership.has_ended():
+            raise GazedError("the script has ended")
 
     def _publish_status(self) -> None:
-        source, config = self._source, self._config
+        source, config, fallback = self._source, self._config, self._pipeline.fallback
         self._announcer.publish(
             Status(
                 self._state,
                 source.name,
                 float(source.rate_hz),
                 source.screen,
-                Scanout.at_rate(lag_ms=config.display.lag_ms).lag_ms,
+                self._display_lag_ms,
                 config.network.control_port,
                 os.getpid(),
-                self._events_sent,
+                self._hot_path.events_sent,
                 source.traits,
                 config.display.lag_ms is not None,
-                self._pipeline.fallback.in_saccades,
-                self._pipeline.fallback.between_saccades,
+                fallback.in_saccades,
+                fallback.between_saccades,
                 __version__,
             )
         )
 
-    def _send_batch(self, wants_summary: bool = False, last: bool = False) -> None:
-        messages, timings_s = self._publisher.take_sent(), self._timings_s.tobytes()
-        del self._timings_s[:]
-        self._sidecars.send(Batch(messages, timings_s, self._samples_dropped, wants_summary, last))
+    def _send_batch(self, *, asks: bool = False, last: bool = False) -> int:
+        """Returns the number of the question, if it `asks` for reports that are up to date."""
+        timings_s, publisher = self._hot_path.timings_s, self._publisher
+        self._questions += asks
+        question = self._questions * asks
+        batch = Batch(publisher.take_sent(), timings_s.tobytes(), self._samples_dropped, question, last)
+        del timings_s[:]
+        self._sidecars.send(batch, publisher.seq)
+        return question
 
-    def _serve_call(self, name: str, args: Sequence[Any], caller: Caller) -> Any:
+    def _why_not_recording(self) -> str:
+        """Gaze goes on flowing while the recorder looks. If it is too slow, what it has missed is kept."""
+        question, deadline_s = self._send_batch(asks=True), perf_counter() + _RECORDER_ANSWER_S
+        while self._sidecars.owes_answer(RECORDER, question) and perf_counter() < deadline_s:
+            if self._state == "streaming" and self._allowed_seq == math.inf:
+                self._hot_path.step(READ_S)
+            self._announcer.relay_reports(timeout_ms=0 if self._state == "streaming" else 1)
+        return self._sidecars.why_not_recording()
+
+    def _can_interrupt(self, name: str, client: ClientId | None) -> bool:
+        return name in self._own_calls or self._script_calls.would_refuse(name, client)
+
+    def _serve_call(self, name: str, args: Sequence[Any], caller: RemoteCaller) -> Any:
+        if name in self._own_calls:
+            return self._own_calls[name](args)
+        if self._is_in_call:  # see `_can_interrupt`
+            raise self._script.refusal(name)
+        self._is_in_call = True
         try:
-            if name not in self._calls:
-                return self._source.call(name, args, caller)
-            return self._calls[name](args)
+            return self._script_calls.serve(name, args, caller)
         except GazedError:
             raise
         except Exception:
             self._log.write("debug", traceback.format_exc())
             raise
+        finally:
+            self._is_in_call = False
 
-    def _warn_of_call(self, text: str) -> None:
-        self.notify(text, origin="control")
+    def _problems(self) -> list[str]:
+        threads = [f"{text}; restart the daemon" for text, _ in self._dead_threads]
+        return [*filter(None, [self._source.problem]), *self._sidecars.problems(), *threads]
 
-    def _call_status(self) -> DaemonReport:
-        network, announcer = self._config.network, self._announcer
+    def _report(self) -> DaemonReport:
+        network, announcer, unsaved = self._config.network, self._announcer, self._sidecars.unsaved
+        holder, fallback = self._script.ownership.holder, self._pipeline.fallback
         return DaemonReport(
             state=self._state,
             source=self._source.name,
@@ -279,7 +331,7 @@ class Daemon:
             pid=os.getpid(),
             release=__version__,
             uptime_s=perf_counter() - self._started_s,
-            samples=self._samples,
+            samples=self._hot_path.samples,
             samples_dropped=self._samples_dropped,
             model_sha256=self._pipeline.model_sha256,
             priority=self._priority,
@@ -288,62 +340,15 @@ class Daemon:
             sidecars=self._sidecars.pids(),
             errors=list(announcer.errors),
             latency=announcer.latency,
+            problems=self._problems(),
+            script=str(holder) if holder else None,
+            participant=self._script.setup.participant or "",
+            unsaved_s=unsaved.age_s if unsaved else 0.0,
+            fallback_in_saccades=fallback.in_saccades,
+            fallback_between_saccades=fallback.between_saccades,
         )
 
-    def _call_stop(self) -> None:
-        self.stop()
-
-    def _call_clock(self) -> float:
-        return perf_counter()
-
-    def _call_allow(self, seq: int) -> None:
+    def _allow(self, seq: int) -> None:
         if self._allowed_seq == math.inf:
             raise GazedError("only the daemon of a demo or replay can be held back")
         self._allowed_seq = seq
-
-    def _call_mark(self, text: str, stamped_s: Seconds) -> None:
-        self._announcer.publish(Marker(text, stamped_s, self._source.tracker_time_ms(stamped_s)))
-        self._source.mark(text, stamped_s)
-
-    def _call_frame(
-        self,
-        flip_s: Seconds,
-        x_deg: float,
-        y_deg: float,
-        age_ms: float,
-        dropped: int,
-        refresh_ms: float | None = None,
-        lag_ms: float | None = None,
-        lit_after_ms: float | None = None,
-        late_read: str = "",
-    ) -> None:
-        rest = x_deg, y_deg, age_ms, dropped, refresh_ms, lag_ms, lit_after_ms, late_read
-        self._announcer.publish(Frame(flip_s, self._source.tracker_time_ms(flip_s), *rest))
-
-    def _call_tracker_time(self) -> float:
-        return self._source.tracker_time_ms(perf_counter())
-
-    def _call_begin_trial(self) -> None:
-        pass
-
-    _call_release = _call_begin_trial
-
-    def _call_expect(self, hint: Hint) -> None:
-        self.expect(hint)
-
-    def expect(self, hint: Hint) -> None:
-        self._pipeline.expect(hint)
-
-    def report_gap(self, began_ms: float, duration_ms: float, cause: str) -> None:
-        self.publish(Gap(began_ms, duration_ms, cause))
-
-    def _call_new_participant(self, name: str, edf: bool = False) -> None:
-        if edf:
-            self._source.keep_file(name)
-        self._flags |= NEW_PARTICIPANT
-        self._announcer.introduce(Participant(name))
-
-    def _call_set_adaptation(self, on: bool) -> None:
-        if on and not self._config.pipeline.adapt:
-            raise GazedError("adaptation is turned off by pipeline.adapt in the daemon's config")
-        self._flags = self._flags & ~NO_ADAPTATION if on else self._flags | NO_ADAPTATION

@@ -1,8 +1,9 @@
-"""The daemon's log. Its thread sleeps but to write a line, so the hot thread never touches the disk."""
+"""The daemon's log. A thread of its own writes it, so that no sample waits for the disk."""
 
 import logging
 import threading
 import time
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from queue import SimpleQueue
 
@@ -13,6 +14,13 @@ _OLD_FILES = 5
 
 
 class Log:
+    """A rotating file in the user's log folder.
+
+    Args:
+        port: Names the file.
+        to_terminal: Also print warnings and errors.
+    """
+
     def __init__(self, port: int, to_terminal: bool) -> None:
         self.path = user_log_path("gazed", appauthor=False) / f"daemon-{port}.log"
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -31,12 +39,20 @@ class Log:
         self._thread.start()
 
     def write(self, level: str, text: str) -> None:
+        """Add a line, without waiting for the disk.
+
+        Args:
+            level: "debug", "info", "warning" or "error".
+            text: The line.
+        """
         self._lines.put((time.time(), level, text))
 
     def close(self) -> None:
+        """Write what is waiting, and close the file."""
         self._lines.put(None)
         self._thread.join(5)
-        self._file.close()
+        with suppress(OSError):
+            self._file.close()
 
     def _write(self) -> None:
         while line := self._lines.get():

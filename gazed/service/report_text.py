@@ -6,10 +6,28 @@ from gazed.latency.tables import stage_lines
 from gazed.wire.calls import DaemonReport
 from gazed.wire.protocol import FieldLoss
 
+_USUAL_UNSAVED_S = 2.0
+
 
 def report_text(report: DaemonReport, field_loss: FieldLoss | None = None) -> str:
-    sidecars = (f"{name} (pid {pid})" if pid else f"{name} (FAILED)" for name, pid in report.sidecars.items())
-    recording = "not begun" if report.sidecars.get("recorder") else "off"
+    """What `gazed status` and `gazed monitor` show.
+
+    Args:
+        report: The daemon's.
+        field_loss: The newest estimate, if there is one.
+    """
+    sidecars = (f"{name} (pid {pid})" if pid else f"{name} (DOWN)" for name, pid in report.sidecars.items())
+    recording = "not begun" if "recorder" in report.sidecars else "off"
+    unsaved = (
+        f"; the last {report.unsaved_s:.0f} s are not saved yet"
+        if report.unsaved_s > _USUAL_UNSAVED_S
+        else ""
+    )
+    fallbacks = {
+        "in saccades": report.fallback_in_saccades,
+        "between saccades": report.fallback_between_saccades,
+    }
+    unpaid = " and ".join(when for when, falls_back in fallbacks.items() if falls_back)
     uptime = timedelta(seconds=round(report.uptime_s))
     facts = {
         "state": report.state,
@@ -20,7 +38,10 @@ def report_text(report: DaemonReport, field_loss: FieldLoss | None = None) -> st
         "beside it": ", ".join(sidecars),
         "samples": f"{report.samples}, {report.samples_dropped} dropped",
         "model": report.model_sha256[:12],
-        "recording": report.recording or recording,
+        "prediction": f"not paying {unpaid}; drawing near the newest sample" if unpaid else "on",
+        "script": report.script or "none",
+        "participant": report.participant or "not named",
+        "recording": (report.recording or recording) + unsaved,
         "log": report.log,
     }
     if (latency := report.latency) and (frames := latency.stages["sample_to_flip"].count):
@@ -36,6 +57,7 @@ def report_text(report: DaemonReport, field_loss: FieldLoss | None = None) -> st
         )
     lines = [f"{name:<12}{text}" for name, text in facts.items()]
     lines += [f"{'ERROR':<12}{text}" for text in report.errors]
+    lines += [f"{'PROBLEM':<12}{text}" for text in report.problems]
     if latency and latency.samples:
         lines += ["", *stage_lines(latency.stages)]
     return "\n".join(lines)

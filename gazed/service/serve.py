@@ -22,28 +22,52 @@ from gazed.service.launch import ready_line
 from gazed.service.logs import Log
 from gazed.service.priority import raise_priority
 from gazed.service.publisher import Publisher
+from gazed.service.sidecar_link import LATENCY_MONITOR, RECORDER
 from gazed.service.sidecars import Sidecars
 from gazed.service.source_choice import SourceChoice
+from gazed.service.threads import watch_threads
 from gazed.settings import NetworkSettings
 from gazed.wire.keys import Gatekeeper, is_loopback
 from gazed.wire.protocol import BACKLOG
-from gazed.wire.sockets import bind, open_socket
+from gazed.wire.sockets import KEEPALIVE, bind, open_socket
 
 _LAST_WORDS_MS = 1000  # how long the last messages may take to leave
+_MOST_BACKLOGS = 5  # a file that is played faster gets a longer backlog, up to this many times
 
 
 @dataclass(frozen=True)
 class ServeOptions:
-    record: bool = False  # also a source that is not live
-    wait: bool = False  # hold the source until somebody subscribes to everything
-    with_parent: bool = False  # stop when standard input closes
-    quiet: bool = False  # log to the file alone
-    private: bool = False  # for a demo or replay: keep off the lab's addresses, which its daemon may hold
+    """How to run, besides what the config says.
+
+    Attributes:
+        record: Keep session files also of a source that is not live.
+        wait: Start the source only when somebody subscribes to everything.
+        with_parent: Stop when standard input closes.
+        quiet: Log to the file alone.
+        private: For a demo or replay: keep off the lab's addresses, which the lab's daemon may hold.
+        lsl_outlet: Also publish gaze over Lab Streaming Layer.
+    """
+
+    record: bool = False
+    wait: bool = False
+    with_parent: bool = False
+    quiet: bool = False
+    private: bool = False
     lsl_outlet: bool = False
 
 
 def serve(config: Config, choice: SourceChoice, options: ServeOptions) -> None:
-    """Run the daemon on this thread, which must be the main one, until it is stopped or its file ends."""
+    """Run the daemon on this thread, which must be the main one, until it is stopped or its file ends.
+
+    Args:
+        config: The settings.
+        choice: The source.
+        options: How to run.
+
+    Raises:
+        GazedError: It could not start, it failed, or it could not save all of the recording.
+    """
+    dead_threads = watch_threads()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads spin
     if options.private:
         config = replace(config, network=NetworkSettings(port=config.network.port))
@@ -53,23 +77,22 @@ def serve(config: Config, choice: SourceChoice, options: ServeOptions) -> None:
     with ExitStack() as stack:
         context = zmq.Context()
         stack.callback(context.destroy)
-        security = _secure(stack, context, config.network)
-        data_socket = open_socket(context, zmq.XPUB, security)
-        control_socket = open_socket(context, zmq.ROUTER, security | SOCKET_OPTIONS)
+        common = _secure(stack, context, config.network) | KEEPALIVE
+        data_socket = open_socket(context, zmq.XPUB, common)
+        control_socket = open_socket(context, zmq.ROUTER, common | SOCKET_OPTIONS)
         data_socket.linger = control_socket.linger = _LAST_WORDS_MS
-        publisher = Publisher(data_socket, round(BACKLOG * min(max(choice.speed, 1), 5)))
+        publisher = Publisher(data_socket, round(BACKLOG * min(max(choice.speed, 1), _MOST_BACKLOGS)))
         network = replace(config.network, port=_bind(data_socket, config.network, "port"))
         network = replace(network, control_port=_bind(control_socket, network, "control_port"))
         config = replace(config, network=network)
 
-        names = ["latency"]
-        if options.record or (choice.is_live and config.recording.enabled):
-            names.append("recorder")
-        if config.field_loss.model:
-            names.append("field-loss")
-        if options.lsl_outlet:
-            names.append("lsl-outlet")
-        sidecars = Sidecars(context, names)
+        wanted = {
+            LATENCY_MONITOR: True,
+            RECORDER: options.record or (choice.is_live and config.recording.enabled),
+            "field-loss": config.field_loss.model,
+            "lsl-outlet": options.lsl_outlet,
+        }
+        sidecars = Sidecars(context, [name for name, is_wanted in wanted.items() if is_wanted])
         stack.callback(sidecars.close)
 
         from gazed.pipeline.pipeline import Pipeline  # these load while the sidecars start
@@ -82,7 +105,9 @@ def serve(config: Config, choice: SourceChoice, options: ServeOptions) -> None:
         sidecars.start(config, pipeline.model_sha256)
         log = Log(requested_port, to_terminal=not options.quiet)
         stack.callback(log.close)
-        daemon = Daemon(config, source, pipeline, publisher, control_socket, sidecars, log, priority)
+        daemon = Daemon(
+            config, source, pipeline, publisher, control_socket, sidecars, log, priority, dead_threads
+        )
         _on_signals(daemon.stop)
         if options.with_parent:
             when_parent_is_gone(daemon.stop)
@@ -101,9 +126,9 @@ def serve(config: Config, choice: SourceChoice, options: ServeOptions) -> None:
             log.write("debug", traceback.format_exc())
             raise GazedError(text) from error
         finally:
-            failures = daemon.close()
-        if failures:
-            raise GazedError("; ".join(failures))
+            loss = daemon.close()
+        if loss:
+            raise GazedError(loss)
 
 
 def _secure(stack: ExitStack, context: zmq.Context, network: NetworkSettings) -> dict[Any, Any]:

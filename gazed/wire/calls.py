@@ -7,6 +7,7 @@ import msgspec
 from gazed.wire.protocol import Latency
 
 MAX_REQUEST_BYTES = 1 << 20
+STOP_ORIGIN = "stop"  # of the notice in which an ending daemon says what it could not save
 _SCRIPT_PREFIX = b"script"
 
 
@@ -46,7 +47,7 @@ class Reply(msgspec.Struct, omit_defaults=True):
     expired: bool = False
     callback: str | None = None
     question: int | None = None
-    setup: dict[str, Any] | None = None
+    setup: Any = None
 
 
 class ClientId(msgspec.Struct, frozen=True, array_like=True):

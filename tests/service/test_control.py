@@ -95,7 +95,7 @@ def control():
 
     with open_socket(zmq.Context.instance(), zmq.ROUTER) as socket:
         endpoint = f"tcp://127.0.0.1:{bind(socket, '127.0.0.1', 0)}"
-        server = ControlServer(socket, handle, served.append, lambda: None, ())
+        server = ControlServer(socket, handle, served.append, lambda: None, lambda *_: False)
 
         def serve():
             while not done.is_set():

@@ -1,3 +1,5 @@
+"""`gazed monitor`."""
+
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,14 +22,12 @@ def command(
 ) -> None:
     """Show a running daemon's latency against its budget, live, until Ctrl-C."""
     import contextlib
-    import logging
     import math
     import time
 
     from rich.live import Live
     from rich.text import Text
 
-    logging.getLogger("gazed").disabled = True  # notices have their place in the display
     end_s = time.perf_counter() + (math.inf if seconds is None else seconds)
     with (
         running_daemon(config, port) as daemon,
@@ -36,7 +36,7 @@ def command(
     ):
         while True:
             text = Text(_describe(daemon))
-            text.highlight_regex(r"(?m)^(ERROR|No answer).*|.*OVER$|\(FAILED\)", "bold red")
+            text.highlight_regex(r"(?m)^(ERROR|PROBLEM|No answer).*|.*OVER$|\(DOWN\)", "bold red")
             live.update(text, refresh=True)
             if time.perf_counter() >= end_s:
                 break
@@ -60,7 +60,7 @@ def _describe(daemon: "Client") -> str:
     gaze = daemon.latest()
     where = f"{gaze.x_deg:+.1f}, {gaze.y_deg:+.1f} deg" if gaze.valid else "not valid"
     warnings = [
-        f"{'warning':<12}{each.origin}: {each.text}" for each in daemon.notices if each.level == "warning"
+        f"{'warning':<12}{each.origin}: {each.text}" for each in daemon.notices if each.level != "error"
     ]
     return "\n".join(
         [f"{'gaze':<12}{where}", report_text(report, daemon.field_loss), *warnings[-_NOTICES_SHOWN:]]

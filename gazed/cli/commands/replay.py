@@ -1,3 +1,5 @@
+"""`gazed replay`."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -79,6 +79,13 @@ class Session:
         if _CUT_OFF in self.faults:
             cause = "the file was cut off, or is still being written"
             gaps.append(Gap(self._last_sample_ms or 0.0, None, cause))
+        if (
+            gaps
+            and gaps[-1].duration_ms is None
+            and [each.state for each in self.messages(Status)[-1:]] == ["idle"]
+        ):
+            # No gaze was wanted between the last sample and the script's last message.
+            gaps[-1].began_ms = max([gaps[-1].began_ms, *(each.stamped_ms for each in self.messages(Marker))])
         return gaps
 
     def hints(self) -> dict[int, Hint]:

@@ -21,21 +21,42 @@ from gazed.messages import Message, Sample
 
 
 class SessionWriter:
-    """Only ever appends to `stream`, so whatever part of it reaches the disk can be read."""
+    """Only ever appends to `stream`, so whatever part of it reaches the disk can be read.
 
-    def __init__(self, stream: Any, header: Header, kinds: Iterable[str]) -> None:
-        self._mcap = Writer(stream, index_types=IndexType.CHUNK)  # indexes stay in memory until the end
-        self._mcap.start(PROFILE, f"gazed {header.gazed_version}")
+    Args:
+        stream: Takes the bytes.
+        header: None to go on with a file that another writer began with the same `kinds`.
+        kinds: The names of all kinds of message that may be written.
+    """
+
+    def __init__(self, stream: Any, header: Header | None, kinds: Iterable[str]) -> None:
+        if header:
+            self._mcap = Writer(stream, index_types=IndexType.CHUNK)  # indexes stay in memory until the end
+            self._mcap.start(PROFILE, f"gazed {header.gazed_version}")
+        else:  # An index would lack the earlier chunks. Without one, readers go through the whole file.
+            self._mcap = Writer(
+                stream,
+                index_types=IndexType.NONE,
+                repeat_channels=False,
+                repeat_schemas=False,
+                use_statistics=False,
+                use_summary_offsets=False,
+            )
         # All in the first chunk, so that damage to a later one costs only that chunk.
         self._channels = {
             topic: self._mcap.register_channel(topic, "msgpack", schema_id=0)
             for topic in dict.fromkeys([HEADER_TOPIC, GAP_TOPIC, *kinds])
         }
-        self._add(HEADER_TOPIC, header)
-        self._mcap.flush()
+        if header:
+            self._add(HEADER_TOPIC, header)
+            self._mcap.flush()
 
     def write(self, messages: Iterable[Message]) -> None:
-        """Append these as one checksummed chunk."""
+        """Append one checksummed chunk.
+
+        Args:
+            messages: What it is to hold.
+        """
         by_kind: defaultdict[str, list[Any]] = defaultdict(list)
         for message in messages:
             by_kind[message.kind].append(message)
@@ -47,9 +68,15 @@ class SessionWriter:
         self._mcap.flush()
 
     def note_gap(self, missing_messages: int) -> None:
+        """Say in the next chunk that messages were left out.
+
+        Args:
+            missing_messages: How many.
+        """
         self._add(GAP_TOPIC, missing_messages)
 
     def finish(self) -> None:
+        """Append the index and the file's end."""
         self._mcap.finish()
 
     def _add(self, topic: str, payload: object) -> None:
