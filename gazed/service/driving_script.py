@@ -91,12 +91,12 @@ class DrivingScript:
             GazedError: Another script holds the daemon.
         """
         ownership = self.ownership
-        if not ownership.is_holder(client):
-            if ownership.has_ended(thorough=True) or (client and self._is_driven and not ownership.holder):
+        if not ownership.keeps_hold(client):
+            if ownership.has_ended(is_wanted=True) or (client and self._is_driven and not ownership.holder):
                 self.end()
-            if ownership.holder:
+            if ownership.holder and not ownership.is_holder(client):
                 raise self.refusal(call)
-            if client:
+            if client and not ownership.holder:
                 self._announcer.log.write("info", f"{client} holds the daemon")
                 if self._source.traits.is_live and self._hot_path.samples > self._samples_before_participant:
                     self._introduce(None)  # the gaze from before this script may be somebody else's

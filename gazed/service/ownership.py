@@ -20,6 +20,9 @@ _LONGEST_STEP_S = 0.1
 class Ownership:
     """A script holds the daemon for as long as any of its clients that have driven is connected.
 
+    If it closes those and has others open, it keeps its participant and settings for them, but only until
+    any new client wants to drive. So one that was forgotten in a notebook locks nobody out.
+
     Args:
         publisher: Knows which clients are connected.
 
@@ -34,6 +37,8 @@ class Ownership:
         self._publisher = publisher
         self._host = socket.gethostname()
         self._clients: dict[ClientId, float | None] = {}  # how long each has been awaited; None once seen
+        self._heirs: set[ClientId] = set()  # the script's others, once those have all closed
+        self._closed: set[ClientId] = set()
         self._process: psutil.Process | None = None
         self._checked_s = self._process_checked_s = 0.0
 
@@ -45,6 +50,14 @@ class Ownership:
         """
         holder = self.holder
         return bool(client and holder and (client.host, client.pid) == (holder.host, holder.pid))
+
+    def keeps_hold(self, client: ClientId | None) -> bool:
+        """Whether a client is one of those for which the hold is being kept.
+
+        Args:
+            client: None for one that has not said who it is.
+        """
+        return client in self._clients or client in self._heirs
 
     def add(self, client: ClientId) -> bool:
         """Count a client among those that keep the hold, and return whether it is new.
@@ -68,21 +81,25 @@ class Ownership:
         Args:
             client: Any.
         """
-        self._clients.pop(client, None)
+        if client in self._clients:
+            del self._clients[client]
+            self._closed.add(client)
+            self._heirs = set(filter(self.is_holder, self._publisher.clients)) - self._closed
 
     def clear(self) -> None:
         """Let the daemon be free."""
-        self.holder, self._clients, self._process = None, {}, None
+        self.holder, self._clients, self._heirs, self._process = None, {}, set(), None
+        self._closed = set()
 
-    def has_ended(self, *, thorough: bool = False) -> bool:
+    def has_ended(self, *, is_wanted: bool = False) -> bool:
         """Whether a script holds the daemon that has died, or closed its clients.
 
         Args:
-            thorough: Use the very latest news, whatever that costs.
+            is_wanted: A new client wants to drive, so use the very latest news, whatever that costs.
         """
         if self.holder is None:
             return False
-        while thorough and self._publisher.read_subscriptions():
+        while is_wanted and self._publisher.read_subscriptions():
             pass
         now_s = perf_counter()
         step_s, self._checked_s = min(now_s - self._checked_s, _LONGEST_STEP_S), now_s
@@ -92,13 +109,15 @@ class Ownership:
             elif awaited_s is not None and awaited_s < _FIRST_SIGN_S:
                 self._clients[client] = awaited_s + step_s
             else:
-                del self._clients[client]
+                self.remove(client)
                 self.never_seen += [client] * (awaited_s is not None)
-        if self._process and (thorough or now_s - self._process_checked_s > _PROCESS_CHECK_S):
+        if self._process and (is_wanted or now_s - self._process_checked_s > _PROCESS_CHECK_S):
             self._process_checked_s = now_s
             if not _is_alive(self._process):
                 self._clients.clear()
-        return not self._clients
+                self._heirs.clear()
+        self._heirs &= self._publisher.clients
+        return not self._clients and (is_wanted or not self._heirs)
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -1,6 +1,7 @@
 """The calls with which scripts drive the daemon or tell it things. docs/protocol.md lists them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from time import perf_counter
 from typing import Annotated, Any
 
@@ -91,8 +92,7 @@ class ScriptCalls:
         script, client = self._script, self._client
         # A pylink script marks its trial before it starts recording, and the mark belongs in its own file.
         if client and self._trials_take_hold and text.startswith(TRIAL_START):
-            is_free = not script.ownership.holder or script.ownership.has_ended(thorough=True)
-            if is_free:
+            with suppress(GazedError):  # a mark is never refused
                 script.admit(client, "mark")
         script.mark(text, stamped_s, is_own=script.ownership.is_holder(client))
 
