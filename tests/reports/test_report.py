@@ -3,14 +3,12 @@ import importlib.util
 import re
 import shlex
 import shutil
-import subprocess
-import sys
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from reports.report_pages import Page, report, run_gazed
 from sessions import marker, published, write_session
 
 import gazed
@@ -19,7 +17,7 @@ from gazed.bench.npz_file import save_npz
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
 from gazed.reports.findings import Findings
-from gazed.reports.page import page_path, table_path, write_report
+from gazed.reports.page import page_path, table_path
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 from gazed.wire.protocol import FieldLoss, Frame, Latency, Notice, Participant, StageLatency
@@ -27,32 +25,6 @@ from gazed.wire.protocol import FieldLoss, Frame, Latency, Notice, Participant, 
 DOCS = Path(__file__).parents[2] / "docs" / "report.md"
 MARKUP = '<script>alert("x")</script> {{ 7*7 }} $\\frac$'
 FORMULA = '=HYPERLINK("x"), Größe\nsecond line'
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.links, self.pieces = set(), [], []
-        self.feed(path.read_text(encoding="utf-8"))
-        self.text = " ".join(" ".join(self.pieces).split())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.links += [value for name, value in attrs if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.pieces.append(data)
-
-
-def report(path, folder, **options):
-    findings = Findings(path, gazed.read, **options)
-    write_report(findings, folder / "page.html")
-    return findings, Page(folder / "page.html")
-
-
-def run_gazed(*arguments, cwd):
-    command = [sys.executable, "-m", "gazed", *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -202,7 +174,9 @@ def test_the_input_is_never_overwritten(session, tmp_path):
 
 
 def test_the_commands_in_the_docs(session, shared, tmp_path):
-    shutil.copy(session, tmp_path / "P01.mcap")
+    (tmp_path / "study").mkdir()
+    for name in ("P01.mcap", "study/P01.mcap"):
+        shutil.copy(session, tmp_path / name)
     shutil.copy(shared / "data" / "formats" / "mono250.asc", tmp_path / "old.asc")
     text = DOCS.read_text(encoding="utf-8")
     for line in re.findall(r"^gazed (.*)", text.split("```")[1], re.MULTILINE):
@@ -210,3 +184,12 @@ def test_the_commands_in_the_docs(session, shared, tmp_path):
         assert result.returncode == 0, result.stderr
     assert (tmp_path / "P01.report.trials.csv").exists()
     assert "25 ms after the eye was sampled (as given)" in Page(tmp_path / "old.html").text
+    columns = [
+        pd.read_csv(tmp_path / name).columns
+        for name in ("P01.report.trials.csv", "study.report.participants.csv")
+    ]
+    assert not [
+        name
+        for name in (*columns[0], *columns[1])
+        if f"`{name}`" not in text + DOCS.with_stem("events").read_text(encoding="utf-8")
+    ]

@@ -12,6 +12,11 @@ from gazed.formats import read
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Time the whole command on a session, and on the same gaze in a file that it must predict on.
+
+    Args:
+        quick: Leave out the recording of an hour.
+    """
     for rate_hz, seconds in [(1000, 20)] if quick else [(1000, 20), (2000, 3600)]:
         with TemporaryDirectory() as folder:
             session = Taping(Path(folder), rate_hz, seconds).path
