@@ -7,13 +7,14 @@ from math import inf
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from gazed.analysis.grid import Indices, Mask
 from gazed.analysis.messages import Messages
 from gazed.analysis.script_pixels import NUMBER, ScriptPixels
 from gazed.analysis.trials import Trial
+from gazed.errors import GazedError
 from gazed.formats.recording import Floats, warn
+from gazed.formats.text.file import TextFile
 
 LARGEST_AREA_FILE_BYTES = 16 * 2**20
 _MESSAGE = re.compile(r"!V\s+IAREA\s+(.*)", re.DOTALL)
@@ -112,7 +113,7 @@ def read_areas(
                 name = message[1][len("FILE") :].strip().strip('"')
                 try:
                     lines = _lines_of(path.parent, name)
-                except (OSError, ValueError):
+                except (OSError, ValueError, GazedError):
                     left_out.setdefault("files that are missing or unreadable", []).append(name)
                     continue
             for line in lines:
@@ -135,7 +136,7 @@ def _lines_of(folder: Path, name: str) -> list[str]:
     path = folder / written.name if written.anchor else folder.joinpath(*written.parts)
     if not path.is_file() or path.stat().st_size > LARGEST_AREA_FILE_BYTES:
         raise ValueError(name)
-    lines = (line.strip() for line in str(from_bytes(path.read_bytes()).best() or "").splitlines())
+    lines = (line.strip() for line in TextFile(path, None).read().splitlines())
     return [line for line in lines if line and not line.startswith("#")]
 
 

@@ -1,5 +1,6 @@
 """The offline detector of fixations, saccades and blinks. Tables, reports and field loss all use it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,8 @@ from gazed.analysis.reference_saccades import SACCADE_SPEED_DEG_S
 from gazed.formats.recording import Floats
 
 SHORTEST_FIXATION_MS = 40  # a briefer pause is the eye's wobble on landing, and so part of the saccade
+_LONGEST_WOBBLE_MS = 100
+_SMALLEST_FLIGHT_DEG = 0.3  # a smaller movement hides nothing from the participant
 # Gaussian noise reaches these multiples of its median less than once a minute.
 _NOISE_SPEED_FACTOR = 4
 _NOISE_ACCELERATION_FACTOR = 7
@@ -53,6 +56,8 @@ class Detected:
         saccades: Each with the wobble that follows its landing. Those cut short are left out.
         landings: The row at which each saccade first slowed down, before that wobble.
         peak_speeds_deg_s: Of each saccade.
+        flights: Each fast movement from its onset to its landing, without the wobble. Most saccades hold
+            one; in noise, or beside a blink, flights that follow closely are still told apart.
         blinks: Lost gaze, with the fast movement of the lid on either side.
         losses: The part of each blink from its first lost row to its last.
     """
@@ -61,6 +66,7 @@ class Detected:
     saccades: Indices
     landings: Indices
     peak_speeds_deg_s: Floats
+    flights: Indices
     blinks: Indices
     losses: Indices
 
@@ -94,7 +100,8 @@ def detect(xy: Floats, thresholds: Thresholds) -> Detected:
     lost = np.isnan(xy[:, 0])
     filled = _bridged(xy, lost)
     speed = smoothed_speed(filled)
-    pauses = runs(~(_in_fast_movement(filled, speed, thresholds) | lost))
+    moving = _in_fast_movement(filled, speed, thresholds)
+    pauses = runs(~(moving | lost))
     fixations = pauses[pauses[:, 1] - pauses[:, 0] >= SHORTEST_FIXATION_MS]
     between = np.concatenate([[0], fixations.ravel(), [len(xy)]]).reshape(-1, 2)
 
@@ -107,7 +114,29 @@ def detect(xy: Floats, thresholds: Thresholds) -> Detected:
     peaks = np.array([start + speed[start:stop].argmax() for start, stop in saccades.tolist()], np.intp)
     slow_rows = np.append(np.flatnonzero(speed <= thresholds.speed_deg_s), len(xy))
     landings = np.minimum(slow_rows[slow_rows.searchsorted(peaks, "right")], saccades[:, 1])
-    return Detected(fixations, saccades, landings, speed[peaks], between[is_blink], losses)
+    flights = _flights(xy, speed, runs(moving & (speed > thresholds.speed_deg_s)))
+    return Detected(fixations, saccades, landings, speed[peaks], flights, between[is_blink], losses)
+
+
+def _flights(xy: Floats, speed: Floats, fast: Indices) -> Indices:
+    """Those of the fast runs that are clear of lost gaze, far enough, and no wobble after a faster one."""
+    flights = []
+    flight_peak_deg_s, landing, previous_stop = 0.0, 0, 0
+    for start, stop in fast.tolist():
+        peak_deg_s = speed[start:stop].max()
+        follows = start - previous_stop < SHORTEST_FIXATION_MS and start - landing < _LONGEST_WOBBLE_MS
+        previous_stop = stop
+        if follows and peak_deg_s < flight_peak_deg_s:
+            continue
+        path_deg = xy[max(start - 1, 0) : stop + 1]
+        if (
+            stop < len(xy)
+            and not np.isnan(path_deg).any()
+            and math.dist(*path_deg[[0, -1]]) >= _SMALLEST_FLIGHT_DEG
+        ):
+            flights.append((start, stop))
+            flight_peak_deg_s, landing = peak_deg_s, stop
+    return np.array(flights, np.intp).reshape(-1, 2)
 
 
 def _bridged(xy: Floats, lost: Mask) -> Floats:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from gazed.analysis.detection import SHORTEST_FIXATION_MS
 from gazed.analysis.script_pixels import NUMBER, ScriptPixels
 from gazed.analysis.timeline import Timeline
 from gazed.geometry import NOMINAL_SCREEN, Scanout, Screen
@@ -101,18 +102,17 @@ def find_changes(timeline: Timeline, screen: Screen | None, display: Scanout | f
             in milliseconds.
     """
     events, messages = timeline.events, timeline.messages or []
-    onsets_ms, ends_ms = timeline.spans_ms(events.saccades).T
-    landings_ms = timeline.grid_ms[events.landings]
+    onsets_ms, landings_ms = timeline.spans_ms(events.flights).T.copy()
     fixation_edges_ms = timeline.spans_ms(events.fixations).ravel()
     pixels = ScriptPixels(messages, screen)
 
     def judge(started_ms: float, seen_ms: float) -> tuple[Verdict, float | None]:
-        before, newest = onsets_ms.searchsorted([started_ms, seen_ms], "right") - 1
-        if newest >= 0 and seen_ms < ends_ms[newest]:
-            saccade = newest
-        elif before >= 0 and started_ms <= landings_ms[before] + SACCADE_REACH_MS:
-            saccade = before
-        else:
+        triggering, saccade = onsets_ms.searchsorted([started_ms, seen_ms], "right") - 1
+        if 0 <= triggering < saccade:
+            rest_ms = onsets_ms[saccade] - landings_ms[triggering]
+            if started_ms <= landings_ms[triggering] and rest_ms >= SHORTEST_FIXATION_MS:
+                saccade = triggering  # it missed the whole fixation that it was meant for
+        if saccade < 0 or started_ms > landings_ms[saccade] + SACCADE_REACH_MS:
             is_fixating = fixation_edges_ms.searchsorted(seen_ms, "right") % 2
             return "in fixation" if is_fixating else "unclear", None
         after_ms = float(seen_ms - landings_ms[saccade])

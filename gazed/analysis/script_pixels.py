@@ -1,17 +1,15 @@
 """From the pixels in a script's messages to those of the recording's screen."""
 
-import re
 from bisect import bisect_right
 
 import numpy as np
 
 from gazed.analysis.messages import Messages
-from gazed.formats.eyelink.blocks import size_px
+from gazed.formats.eyelink.blocks import coords_in, size_px
 from gazed.formats.recording import Floats
 from gazed.geometry import Screen
 
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)"
-_COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=]+" + r",?\s+".join([r"(-?\d+)(?:[.,]\d+)?"] * 4))
 
 
 class ScriptPixels:
@@ -27,10 +25,8 @@ class ScriptPixels:
     def __init__(self, messages: Messages, screen: Screen | None) -> None:
         found: dict[str, list[tuple[float, tuple[int, int, int, int]]]] = {"GAZE": [], "DISPLAY": []}
         for t_ms, text in messages:
-            if match := _COORDS.match(text):
-                left, top, right, bottom = map(int, match.groups()[1:])
-                if left != right and top != bottom:
-                    found[match[1]].append((t_ms, (left, top, right, bottom)))
+            if stated := coords_in(text):
+                found[stated[0]].append((t_ms, stated[1]))
         self._coords = found["GAZE"] or found["DISPLAY"]
         self._screen = screen
 

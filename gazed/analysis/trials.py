@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gazed.analysis.grid import Indices, rising_times_ms
-from gazed.analysis.messages import Messages
-from gazed.analysis.messages import dated_messages as placed_messages
+from gazed.analysis.messages import Messages, dated_messages
 from gazed.errors import GazedError
 from gazed.formats.recording import Recording
 from gazed.samples import RESTART
@@ -65,7 +64,7 @@ def find_trials(recording: Recording) -> list[Trial]:
     Raises:
         GazedError: The tracker's clock went back, and the trials could lie on either side of that.
     """
-    messages = placed_messages(recording)
+    messages = dated_messages(recording)
     if messages is None and any("TRIALID" in text for _, text in recording.messages):
         raise GazedError(
             f"{recording.path}: its clock goes back, so its trials cannot be placed: split the file"
@@ -123,31 +122,3 @@ def _variables(messages: Messages, names: list[str]) -> dict[str, str]:
         elif match := _VARIABLE_VALUES.match(text):
             found.update(zip(names, match[1].split(maxsplit=len(names) - 1), strict=False))
     return found
-
-
-_OFFSET = re.compile(r"([+-]?\d{1,9})\s+(.*)", re.DOTALL)
-
-
-def dated_messages(messages: list[tuple[float, str]]) -> list[tuple[float, str]]:
-    """In order of time. As in Data Viewer, a leading integer says how many milliseconds ago it happened."""
-    dated = []
-    for t_ms, text in messages:
-        offset = _OFFSET.fullmatch(text.strip())
-        dated.append((t_ms - int(offset[1]), offset[2]) if offset else (t_ms, text.strip()))
-    return sorted(dated, key=lambda message: message[0])
-
-
-def marked_spans(messages: list[tuple[float, str]], end_ms: float) -> list[tuple[str, float, float]]:
-    """The label, start and end of each trial: from TRIALID to TRIAL_RESULT, or else to the next TRIALID."""
-    spans = []
-    label, start_ms = None, 0.0
-    for t_ms, text in messages:
-        begins = text.startswith("TRIALID")
-        if label is not None and (begins or text.startswith("TRIAL_RESULT")):
-            spans.append((label, start_ms, t_ms))
-            label = None
-        if begins:
-            label, start_ms = text.removeprefix("TRIALID").strip(), t_ms
-    if label is not None:
-        spans.append((label, start_ms, max(end_ms, start_ms)))
-    return spans

@@ -16,6 +16,7 @@ from gazed.analysis.scoring import measure_accuracy, shown_errors_deg
 from gazed.analysis.stability import measure_stability
 from gazed.analysis.tables import Tabulator, display_of
 from gazed.analysis.timeline import Timeline
+from gazed.analysis.visible import visible_errors
 from gazed.config import Config
 from gazed.formats.recording import Floats, Recording, RecordingWarning
 from gazed.formats.session.layout import Header
@@ -138,6 +139,8 @@ class Findings(Quality):
     Attributes:
         latency_origin: "given", "measured" or "assumed".
         accuracy: The errors with and without prediction; None if there is no saccade to score.
+        scanout: The display that `refresh_hz` describes, if it was given.
+        visible: What would have been seen on that display; None if there is no saccade to score.
         trials: The table of trials, as the CSV file has it.
         variables: The columns of that table that are trial variables.
     """
@@ -160,6 +163,13 @@ class Findings(Quality):
             settings = self.config.pipeline
             self.predictions = fresh_predictions(self.recording, settings, self.latency_ms, whole=whole)
         self.accuracy = measure_accuracy(self.timeline, self.predictions, self.latency_ms)
+        self.scanout = self.visible = None
+        if refresh_hz:
+            # Not a session's own lag, which belongs to its own refresh rate.
+            self.scanout = Scanout.at_rate(refresh_hz, self.config.display.lag_ms)
+            self.visible = visible_errors(
+                self.timeline, self.predictions, self.recording.screen, self.scanout
+            )
         self.loss, self.changes = self.tabulator.loss, self.tabulator.changes
         self.change_counts = ChangeCounts.of(self.changes)
         self.tracker_accuracy = TrackerAccuracy.of(self.validations)

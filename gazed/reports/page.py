@@ -15,6 +15,7 @@ from gazed.analysis.loss import LONGEST_BLINK_MS
 from gazed.analysis.predictions import STRETCHES
 from gazed.analysis.stability import BCEA_PERCENT
 from gazed.analysis.tables import csv_text
+from gazed.analysis.visible import SCORED_MS
 from gazed.field_loss import DISCLAIMER
 from gazed.formats.outputs import name_suffixes, write_whole
 from gazed.reports.findings import Findings
@@ -79,6 +80,7 @@ def write_report(findings: Findings, page: Path) -> None:
             "has_pymovements": bool(find_spec("pymovements")),
             "notable_share": NOTABLE_FALLBACK_SHARE,
             "has_row_lags": any(text.startswith("DISPLAY LAG") for _, text in findings.recording.messages),
+            "scored_ms": SCORED_MS,
             "infinity": np.inf,
         },
     )
@@ -105,4 +107,8 @@ def render(template: str, values: dict[str, Any]) -> bytes:
 
 
 def _number(value: float | None, spec: str = ",", unit: str = "") -> str:
-    return "–" if value is None else format(value, spec).replace("-", "−") + unit
+    if value is None:
+        return "–"
+    text = format(value, spec)
+    is_negative_zero = text.startswith("-") and not text.strip("-0.%")
+    return (format(0, spec) if is_negative_zero else text.replace("-", "−")) + unit

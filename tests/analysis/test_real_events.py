@@ -71,6 +71,7 @@ def test_the_command_on_a_labs_folder(shared, tmp_path):
     first_trial = tables["js.fixations.csv"].filter(trial=1)
     assert first_trial.select("participant", "direction", "area").rows() == [
         ("js", "Left", None),
+        ("js", "Left", None),
         ("js", "Left", "left"),
     ]
     assert tables["js.trials.csv"]["var_trial"].to_list() == [1, 2, 5, 6]

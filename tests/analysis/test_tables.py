@@ -187,6 +187,7 @@ def test_the_target_is_where_it_was_last_shown():
         ([(1035, STARTED), (1052, COMPLETED)], "late", 12),
         ([(1060, STARTED), (1075, COMPLETED)], "late", 35),
         ([(990, STARTED), (1020, COMPLETED)], "on time", -20),
+        ([(1030, STARTED), (2020, COMPLETED)], "late", 980),
         ([(1030, STARTED), (1820, COMPLETED)], "late", 780),
         ([(1025, COMPLETED)], "on time", -15),
         ([(1010, STARTED), (1060, f"35 {COMPLETED}")], "on time", -15),
@@ -223,6 +224,13 @@ def test_a_hook_is_flagged(rest_deg, direction, hook):
     fired = (1037, f"BOUNDARY FIRED x_px=680.0 direction={direction}")
     (trial,) = events(fired, (1037, STARTED), (1038, COMPLETED), x_deg=x_deg).trials.to_dicts()
     assert (trial["late_changes"], trial["hooks"], trial["good_changes"]) == (0, hook, not hook)
+
+
+def test_the_wobble_after_landing_hides_no_change():
+    x_deg = np.interp(ROWS, [1000, 1040, 1048, 1060], [0, 6, 6, 5.2])
+    found = events((1050, STARTED), (1055, COMPLETED), x_deg=x_deg)
+    assert found.changes["after_fixation_start_ms"].to_list() == pytest.approx([15], abs=2)
+    assert found.saccades.select("landing_ms", "end_ms").rows() == [pytest.approx((1040, 1060), abs=5)]
 
 
 def test_what_is_unknown_is_never_zero():

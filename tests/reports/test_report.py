@@ -135,6 +135,14 @@ def test_a_labs_old_file_gets_what_it_has_data_for(shared, tmp_path, name):
     assert len(pd.read_csv(tmp_path / "page.trials.csv")) == len(findings.trials) >= 4
 
 
+def test_what_gazed_would_buy_on_a_given_display(session, tmp_path):
+    slow, page = report(session, tmp_path, refresh_hz=60)
+    fast = Findings(session, gazed.read, refresh_hz=240)
+    assert slow.visible.gain > slow.visible.late_gain > fast.visible.late_gain > 1
+    assert "What gazed would buy at 60 Hz" in page.text
+    assert f"The usual loop {slow.visible.usual_deg.mean():.2f}° 1.00×" in page.text
+
+
 def test_a_long_file_is_predicted_in_part_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(predictions, "MOST_SAMPLES_RUN", 10_000)
     path = save_npz(tmp_path / "long.npz", simulate(seconds=40))

@@ -145,7 +145,7 @@ def test_the_target_in_the_visual_field(tmp_path):
     first, second = findings.stability
     assert [*first.locus_deg, *second.locus_deg] == pytest.approx([3, 1, 0, 0], abs=0.02)
     assert first.bcea_deg2 == pytest.approx(2.296 * np.pi * 0.5**2 / 2, rel=0.01)
-    assert "1 AMD first 1 2.0 +3.00° +1.00° 3.17° 0.90" in page.text
+    assert "1 AMD first 1 2.0 +3.00° +1.00° 3.16° 0.90" in page.text
 
 
 def test_a_full_disk_leaves_no_part_of_a_report(study, tmp_path):
