@@ -128,6 +128,7 @@ class Tabulator:
         messages = timeline.messages or []
         self.timeline, self._screen = timeline, recording.screen
         self._pixels = ScriptPixels(messages, recording.screen)
+        self._logs_targets = any("TARGET_POS" in text for _, text in messages)
         self.trials = trials_in(recording, messages)
         logged = {trial.variables.get("participant", "") for trial in self.trials} - {""}
         named = logged.pop() if len(logged) == 1 else recording.participant
@@ -146,7 +147,9 @@ class Tabulator:
             index: The trial's place in `trials`.
             t_ms: Times in that trial.
         """
-        x_px, y_px = target_px(self.trials[index], self.areas[index], self._pixels, t_ms).T
+        # Where a script logs targets, a trial without one is a search in which the target was never found.
+        areas = [] if self._logs_targets else self.areas[index]
+        x_px, y_px = target_px(self.trials[index], areas, self._pixels, t_ms).T
         return np.column_stack(self._screen.to_deg(x_px, y_px, np) if self._screen else [x_px * np.nan] * 2)
 
     def events(self, reserved: Iterable[str] = ()) -> Events:

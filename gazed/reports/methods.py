@@ -14,7 +14,7 @@ from gazed.reports.findings import Findings, Live
 from gazed.samples import NO_ADAPTATION
 
 _FILTERS = {0: "off", 1: "at its standard level", 2: "at its extra level"}
-NOTABLE_FALLBACK_SHARE = 0.005  # less would be shown as 0%
+_NOTABLE_FALLBACK_SHARE = 0.005  # less would be shown as 0%
 
 
 def methods_paragraph(findings: Findings) -> str:
@@ -53,9 +53,9 @@ def study_paragraph(participants: pl.DataFrame, total: dict[str, Any]) -> str:
     def spread(column: str, spec: str, unit: str = "") -> str:
         values = participants[column].drop_nulls().to_numpy()
         mean, least, most = (f"{value:{spec}}{unit}" for value in (values.mean(), values.min(), values.max()))
-        if len(participants) == 1:
-            return mean
-        return f"{mean} (mean of {_count(len(values), 'participant')}; range {least} to {most})"
+        if len(values) == 1:
+            return mean if len(participants) == 1 else f"{mean} (known for one participant)"
+        return f"{mean} (mean of {len(values):,} participants; range {least} to {most})"
 
     sentences = [
         f"Data were recorded from {_count(len(participants), 'participant')} "
@@ -85,15 +85,22 @@ def _calibration(findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def _fallback(findings: Findings) -> str:
-    parts = [
+def when_prediction_did_not_pay(findings: Findings) -> str:
+    """A phrase such as "in saccades for 25% of the time"; empty if prediction always paid.
+
+    Args:
+        findings: What the recording shows.
+    """
+    return " and ".join(
         f"{where} for {share:.0%} of the time"
         for where, share in zip(("in saccades", "between saccades"), findings.fallback_shares, strict=True)
-        if share >= NOTABLE_FALLBACK_SHARE
-    ]
-    if not parts:
-        return ""
-    return f"Prediction did no better than the newest sample, and was turned down, {' and '.join(parts)}."
+        if share >= _NOTABLE_FALLBACK_SHARE
+    )
+
+
+def _fallback(findings: Findings) -> str:
+    when = when_prediction_did_not_pay(findings)
+    return when and f"Prediction did no better than the newest sample, and was turned down, {when}."
 
 
 def _late_reading(live: Live) -> str:

@@ -19,7 +19,7 @@ from gazed.analysis.visible import SCORED_MS
 from gazed.field_loss import DISCLAIMER
 from gazed.formats.outputs import name_suffixes, write_whole
 from gazed.reports.findings import Findings
-from gazed.reports.methods import NOTABLE_FALLBACK_SHARE, methods_paragraph
+from gazed.reports.methods import methods_paragraph, when_prediction_did_not_pay
 from gazed.reports.plots import draw_all
 
 MOST_ROWS_SHOWN = 2000
@@ -78,7 +78,7 @@ def write_report(findings: Findings, page: Path) -> None:
             "longest_blink_ms": LONGEST_BLINK_MS,
             "bcea_percent": BCEA_PERCENT,
             "has_pymovements": bool(find_spec("pymovements")),
-            "notable_share": NOTABLE_FALLBACK_SHARE,
+            "not_paying": when_prediction_did_not_pay(findings),
             "has_row_lags": any(text.startswith("DISPLAY LAG") for _, text in findings.recording.messages),
             "scored_ms": SCORED_MS,
             "infinity": np.inf,

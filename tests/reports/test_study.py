@@ -127,7 +127,7 @@ def test_a_study_has_a_row_for_each_participant(study, tmp_path):
     text = Page(study / "all.html").text
     assert "copy.npz holds the same recording as P01" in text
     assert "answers.csv" in text and "participants.csv:" not in text and str(study) not in text
-    assert "The error at validation was 0.38° (mean of 1 participant;" in text
+    assert "The error at validation was 0.38° (known for one participant)" in text
 
 
 def test_the_target_in_the_visual_field(tmp_path):
