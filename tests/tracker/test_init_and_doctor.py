@@ -1,8 +1,11 @@
 import json
+import os
 import socket
+import subprocess
+import sys
 
 import pytest
-from daemons import free_port, run_gazed
+from daemons import free_port, private_folders, run_gazed
 from fake_tracker import pylink_replaced, write_config
 from typer.testing import CliRunner
 
@@ -102,3 +105,34 @@ def test_an_unrelated_pylink_is_named_and_does_not_stop_a_replay(tmp_path, monke
     assert served.returncode == 1 and served.stderr.count("\n") == 1
     assert "unrelated" in served.stderr and "sr-research-pylink" in served.stderr
     assert json.loads(run_gazed(tmp_path, "replay", tmp_path / "gaze.csv", "--json").stdout)["samples"] == 100
+
+
+def run_on_fake(folder, library, *arguments):
+    env = {**os.environ, **private_folders(folder), **fake.environment(fake.Quirks(library=library))}
+    command = [sys.executable, "-m", fake.__name__, *map(str, arguments)]
+    return subprocess.run(command, env=env, capture_output=True, encoding="utf-8")
+
+
+@pytest.mark.parametrize("library", ["dummy", "real"])
+def test_doctor_runs_on_the_real_pylink_whose_printing_does_not_spoil_json(loopback_only, tmp_path, library):
+    version = pytest.importorskip("pylink").__version__
+    options = "--config", write_config(tmp_path), "--port", free_port(), "--seconds", 1, "--json"
+    findings = {
+        row["check"]: row for row in json.loads(run_on_fake(tmp_path, library, "doctor", *options).stdout)
+    }
+    assert version in findings["pylink"]["found"] and findings["link"]["level"] == "ok"
+    assert "priority raised" in findings["timer"]["found"]  # whoever can make a namespace may raise it
+    if library == "dummy":
+        assert findings["samples"]["found"].startswith("0 samples came")
+    else:
+        assert [findings[check]["level"] for check in ("rate", "filters", "gaps")] == ["ok"] * 3
+
+
+def test_the_real_pylinks_printing_does_not_hide_the_error_of_detach(loopback_only, tmp_path, monkeypatch):
+    """The library really tries to connect here, to this namespace's own loopback, where nothing answers."""
+    pytest.importorskip("pylink")
+    monkeypatch.delenv("GAZED_NO_REAL_TRACKER")
+    served = run_gazed(tmp_path, "serve", "--detach", "--port", 0, "--config", write_config(tmp_path))
+    assert (served.returncode, served.stdout) == (1, "")
+    assert served.stderr.splitlines()[-1].startswith("gazed: no EyeLink answers at 127.0.0.1")
+    assert any("pylink says: Connection timed out" in log.read_text() for log in tmp_path.rglob("*.log"))
