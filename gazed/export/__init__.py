@@ -1,1 +1,1 @@
-"""Writing recordings for other tools."""
+"""Recordings for other tools: as CSV, BIDS and ASC files, and as the objects of MNE and pymovements."""

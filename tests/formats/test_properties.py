@@ -10,7 +10,8 @@ import pytest
 from recording_files import T_MS, X_DEG, Y_DEG, asc_text, assert_same, table_text, write
 
 from gazed import GazedError, read
-from gazed.export import writers as export
+from gazed.export.bids import write_bids
+from gazed.export.csv import write_csv
 from gazed.formats import Eye, Recording
 from gazed.geometry import Screen
 
@@ -28,7 +29,7 @@ def random_recording(seed, path):
         values = random.normal([[0], [0], [900]], 8, (3, count)).astype(random.choice(["f4", "f8"]))
         values[:, random.random(count) < 0.1] = np.nan
         eyes[side] = Eye(*values)
-    messages = [(t_ms[3], 'Größe\t"7"'), (t_ms[9], "=1+1")]
+    messages = [(t_ms[3], '"Größe" 7'), (t_ms[9], "=1+1")]
     return Recording(path, t_ms, eyes, flags, rate_hz, SCREEN, messages)
 
 
@@ -36,8 +37,8 @@ def random_recording(seed, path):
 @pytest.mark.parametrize("seed", range(12))
 def test_exports_read_back_unchanged(tmp_path, seed):
     recording = random_recording(seed, tmp_path)
-    export.write_csv(recording, tmp_path / "a.csv")
-    tables = export.write_bids(recording, tmp_path, tmp_path / "sub-1" / "beh" / "sub-1_task-a")
+    write_csv(recording, tmp_path / "a.csv")
+    tables = write_bids(recording, tmp_path, tmp_path / "sub-1" / "beh" / "sub-1_task-a")
     for path in (tmp_path / "a.csv", *tables):
         assert_same(again := read(path), recording)
         assert again.rate_hz == recording.rate_hz

@@ -7,7 +7,7 @@ from gazed.analysis.events import Columns
 from gazed.errors import GazedError
 from gazed.field_loss.inputs.labels import conditions_in
 from gazed.field_loss.inputs.sheet import Sheet
-from gazed.field_loss.trials import Integers, Trial
+from gazed.field_loss.trials import Integers, TrialFeatures
 
 # Those of the saccade or blink describe the one that led to the fixation.
 MEASURES = (
@@ -31,7 +31,7 @@ _LEAST_TYPICAL_FIXATION_MS = 10
 _LARGEST_TYPICAL_DEG = 90
 
 
-def table_trials(sheet: Sheet, need_labels: bool) -> list[Trial]:
+def table_trials(sheet: Sheet, need_labels: bool) -> list[TrialFeatures]:
     """The trials of a table, in the order of their first rows.
 
     Args:
@@ -60,7 +60,7 @@ def table_trials(sheet: Sheet, need_labels: bool) -> list[Trial]:
             )
         paths = [np.array(rows)] if order is None else _consecutive(sheet, np.array(rows), order)
         scanpaths = [{name: values[path] for name, values in measures.items()} for path in paths]
-        trials.append(Trial.of_fixations(key[0], key[1], key[2], scanpaths))
+        trials.append(TrialFeatures.of_fixations(key[0], key[1], key[2], scanpaths))
     return trials
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gazed.errors import GazedError
 from gazed.field_loss.inputs.sheet import Sheet
-from gazed.field_loss.trials import Trial
+from gazed.field_loss.trials import TrialFeatures
 from gazed.formats.text.cells import number
 
 CONTROL = "control"
@@ -48,7 +48,7 @@ def conditions_in(sheet: Sheet, required: bool) -> list[str]:
     return texts.replace_strict(conditions).to_list()
 
 
-def with_sizes(trials: Sequence[Trial], sizes_deg: Sequence[float]) -> list[Trial]:
+def with_sizes(trials: Sequence[TrialFeatures], sizes_deg: Sequence[float]) -> list[TrialFeatures]:
     """The control trials and those of these sizes; all, if no size is given.
 
     Args:

@@ -11,7 +11,7 @@ from gazed.field_loss.inputs.fixation_table import COLUMNS, table_trials
 from gazed.field_loss.inputs.labels import CONTROL, conditions_in
 from gazed.field_loss.inputs.recordings import Stretch, stretches, trial_of
 from gazed.field_loss.inputs.sheet import Sheet
-from gazed.field_loss.trials import Trial
+from gazed.field_loss.trials import TrialFeatures
 from gazed.formats import ReadOptions, Recording
 from gazed.formats.recording import warn
 from gazed.formats.tables.header import find_header, plain
@@ -37,7 +37,7 @@ class Reader(Protocol):
         """
 
 
-def load_trials(paths: Sequence[Path], reader: Reader, need_labels: bool) -> list[Trial]:
+def load_trials(paths: Sequence[Path], reader: Reader, need_labels: bool) -> list[TrialFeatures]:
     """Every trial in the files and folders.
 
     Args:
@@ -45,7 +45,7 @@ def load_trials(paths: Sequence[Path], reader: Reader, need_labels: bool) -> lis
         reader: Reads the recordings.
         need_labels: Whether to leave out the trials whose participant or condition is unknown.
     """
-    trials: list[Trial] = []
+    trials: list[TrialFeatures] = []
     listed: dict[Path, tuple[str, str]] = {}
     unlisted = []
     for path in find_recordings(paths):
@@ -104,7 +104,7 @@ class _Cutter:
         self._reader = reader
         self._starts_ms: dict[tuple[str, str, str], list[float]] = {}
 
-    def listed_trials(self, path: Path, participant: str, condition: str) -> Iterator[Trial]:
+    def listed_trials(self, path: Path, participant: str, condition: str) -> Iterator[TrialFeatures]:
         recording = self._reader.read(path)
         for stretch in stretches(recording):
             if stretch.condition and condition and (stretch.condition == CONTROL) != (condition == CONTROL):
@@ -113,7 +113,7 @@ class _Cutter:
                 )
             yield trial_of(recording, stretch._replace(participant=participant, condition=condition))
 
-    def marked_trials(self, path: Path, need_labels: bool) -> Iterator[Trial]:
+    def marked_trials(self, path: Path, need_labels: bool) -> Iterator[TrialFeatures]:
         recording = self._reader.read(path)
         every = stretches(recording)
         labelled = [

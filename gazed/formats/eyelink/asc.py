@@ -14,9 +14,11 @@ from gazed.formats.reading.contents import Contents, Track
 from gazed.formats.text.cells import is_number
 from gazed.formats.text.file import TextFile
 from gazed.formats.text.rows import RowFormat, drop_damaged
+from gazed.geometry import Screen
 
+FLAT_SCREEN_LINE = "** SCREEN: flat, with RES at its centre\n"  # in what `gazed export` writes
 _MESSAGE = re.compile(r"MSG\s+(\d+(?:[.,]\d+)?)\s?(.*)")
-_RATE = re.compile(r"\sRATE\s+(\d+)")
+_RATE = re.compile(r"\sRATE\s+(\d+(\.\d+)?)")
 _RESOLUTION = re.compile(r"\sRES\s+(\d+(?:[.,]\d+)?)\s+(\d+(?:[.,]\d+)?)")
 _SAMPLE = re.compile(r"\d+([.,]\d+)?(\s+(\.|-?\d+([.,]\d+)?|nan)(?!\S)){3}", re.IGNORECASE)
 _UNUSED = r"^(SFIX|EFIX|SSACC|SBLINK|EBLINK|INPUT|BUTTON|$)"
@@ -68,6 +70,8 @@ class _Parser:
         contents = self._found.contents("EyeLink ASC", "pixels per degree on the END lines")
         if not contents.px_per_deg and (estimate := self._clues.px_per_deg()):
             contents.px_per_deg, contents.geometry_source = estimate
+        if FLAT_SCREEN_LINE in self._file.head and contents.size_px and contents.px_per_deg:
+            contents.screen = Screen(*contents.size_px, *contents.px_per_deg, measured=True)
         return contents
 
     def _take(self, lines: pl.DataFrame) -> None:

@@ -13,6 +13,7 @@ from gazed.formats.recording import Floats
 from gazed.geometry import Screen
 from gazed.samples import RESTART, true_time_ms
 
+GAP_FROM_PERIODS = 2.5  # a shorter step between samples is jitter, or one dropped sample
 _LOST_FROM = 32767  # trackers write -32768 or 1e8 for a lost eye
 
 

@@ -3,14 +3,13 @@
 import msgspec
 import numpy as np
 
-from gazed.formats.reading.contents import Contents, Track
+from gazed.formats.reading.contents import GAP_FROM_PERIODS, Contents, Track
 from gazed.formats.reading.degrees import NoGeometryError, in_degrees
 from gazed.formats.recording import Floats
 from gazed.formats.validations import Validation, validations_in
 from gazed.geometry import Screen
 from gazed.samples import RESTART
 
-_GAP_FROM_PERIODS = 2.5
 _NOISE_WINDOW_MS = 100
 
 
@@ -52,7 +51,7 @@ def summarise(contents: Contents, configured: Screen | None) -> Summary:
     period_ms = 1000 / contents.rate_hz
     steps_ms = np.diff(contents.t_ms)
     in_block = contents.flags[1:] & RESTART == 0
-    unbroken = in_block & (steps_ms >= 0) & (steps_ms < _GAP_FROM_PERIODS * period_ms)
+    unbroken = in_block & (steps_ms >= 0) & (steps_ms < GAP_FROM_PERIODS * period_ms)
     stretches = len(contents.t_ms) - np.count_nonzero(unbroken)
     window = max(2, round(_NOISE_WINDOW_MS / period_ms))
     return Summary(
