@@ -103,9 +103,8 @@ def test_errors_agree_with_the_independent_scorer(shared):
     specification.loader.exec_module(scorer)
     path = min((shared / "data" / "train" / "video").glob("*.npz"), key=lambda each: each.stat().st_size)
     traced = trace(gazed.read(path).samples(), Pipeline(PipelineSettings()), 20)
-    rows = pd.DataFrame(
-        {name: column for name, column in vars(traced).items() if isinstance(column, np.ndarray)}
-    )
+    columns = ("t_ms", "in_saccade", "landing_x_deg", "landing_y_deg", "display_x_deg", "display_y_deg")
+    rows = pd.DataFrame({name: getattr(traced, name) for name in columns})
     expected = scorer.summarise([scorer.score_recording(dict(np.load(path)), rows, 20)])
 
     accuracy = Findings(path, gazed.read).accuracy
