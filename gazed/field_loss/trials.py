@@ -99,9 +99,6 @@ class Items:
     duration_ms: Floats
 
 
-Trial = TrialFeatures
-
-
 def by_viewer(trials: Sequence[TrialFeatures]) -> dict[tuple[str, str], list[int]]:
     """The places in a list of the trials of each participant and condition.
 

@@ -54,10 +54,11 @@ def train(
 ) -> None:
     """Search the settings, train on everyone and write an ONNX model."""
     _check_output(out, (".onnx",), data)
+    trials = _labelled_trials(data, reader, sizes)
     validator = _validator(model, seed, jobs)
     from gazed.field_loss.evaluation import study, summary
 
-    card, settings = study.train(_labelled_trials(data, reader, sizes), validator, window_ms, pupil, out)
+    card, settings = study.train(trials, validator, window_ms, pupil, out)
     print(f"Wrote {out}: {model}, trained on {len(card.participants)} participants")
     print(f"Inputs: {', '.join(card.names)}")
     if settings:
@@ -98,11 +99,11 @@ def evaluate(
     windows_ms = _numbers("--curve-ms", curve_ms)
     if not all(_WINDOW_MS[0] <= size <= _WINDOW_MS[1] for size in windows_ms):
         raise GazedError(f"--curve-ms: windows must be from {_WINDOW_MS[0]} to {_WINDOW_MS[1]} ms")
+    trials = _labelled_trials(data, reader, sizes)
     validator = _validator(model, seed, jobs)
     from gazed.field_loss.evaluation import study, summary
     from gazed.field_loss.models import cohort
 
-    trials = _labelled_trials(data, reader, sizes)
     if shuffle:
         trials = cohort.shuffle_labels(trials, seed)
     evaluation = study.evaluate(trials, validator, window_ms, pupil, [round(size) for size in windows_ms])
