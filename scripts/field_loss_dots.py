@@ -10,8 +10,8 @@ import sys
 from psychopy import core, event, visual
 
 import gazed
-from gazed.config import DEFAULT_PORT
-from gazed.stimuli import Scotoma, calibrate, open_window, trial
+from gazed.settings import DEFAULT_PORT
+from gazed.stimuli import Scotoma, calibrate, log_variables, open_window, trial
 
 SCOTOMA_DEG = 6
 DOTS, MAJORITY = 21, 12
@@ -25,8 +25,8 @@ parser.add_argument("--seconds", type=float, default=5, help="how long the dots 
 args = parser.parse_args()
 
 with gazed.connect(port=args.port) as gaze:
-    gaze.new_participant(args.participant)
-    gaze.mark(f"!V TRIAL_VAR participant {args.participant}")
+    gaze.new_participant(args.participant, edf=True)
+    log_variables(gaze, {"participant": args.participant})
     recording = gaze.recording_path()
     if recording is None:
         sys.exit(
@@ -47,7 +47,7 @@ with gazed.connect(port=args.port) as gaze:
             dots.colors = [COLORS[more]] * MAJORITY + [COLORS[fewer]] * (DOTS - MAJORITY)
             event.clearEvents()
             with trial(gaze, number):
-                gaze.mark(f"!V TRIAL_VAR scotoma_deg {size_deg}")
+                log_variables(gaze, {"scotoma_deg": size_deg})
                 # Every trial runs its full time, so that its length says nothing of its condition.
                 clock, keys = core.Clock(), []
                 while "escape" not in keys and clock.getTime() < args.seconds:
@@ -57,7 +57,7 @@ with gazed.connect(port=args.port) as gaze:
                     win.flip()
                     keys += event.getKeys([*COLORS, "escape"])
                 answer = "none" if not keys else "right" if keys[-1] == more else "wrong"
-                gaze.mark(f"!V TRIAL_VAR answer {answer}")
+                log_variables(gaze, {"answer": answer})
             win.flip()
             if "escape" in keys:
                 break
