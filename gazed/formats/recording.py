@@ -16,6 +16,9 @@ from gazed.geometry import Screen
 from gazed.samples import RawSample
 
 if TYPE_CHECKING:
+    import mne
+    import pymovements
+
     from gazed.analysis.tables import Events
 
 Floats = NDArray[np.floating]
@@ -87,6 +90,18 @@ class Recording:
     def events(self) -> "Events":
         """Its fixations, saccades, blinks and trials, as tables. `gazed.find_events` has the options."""
         return gazed.find_events(self)
+
+    def to_pymovements(self, eye: str | None = None) -> "pymovements.Gaze":
+        """Its samples, events and messages for pymovements. Needs the extra `pymovements`.
+
+        Args:
+            eye: "L" or "R" for that eye's samples. By default two eyes are merged, as for the events.
+        """
+        return gazed.to_pymovements(self, eye)
+
+    def to_mne(self) -> "mne.io.RawArray":
+        """Its samples as MNE's eye-tracking channels, annotated with its events. Needs the extra `mne`."""
+        return gazed.to_mne(self)
 
     def samples(self) -> Iterator[RawSample]:
         """Each sample in turn, as the pipeline takes it."""

@@ -6,8 +6,8 @@ import polars as pl
 from gazed.analysis.events import Columns
 from gazed.errors import GazedError
 from gazed.field_loss.inputs.labels import conditions_in
-from gazed.field_loss.inputs.sheet import Sheet
 from gazed.field_loss.trials import Integers, TrialFeatures
+from gazed.formats.tables.sheet import Sheet
 
 # Those of the saccade or blink describe the one that led to the fixation.
 MEASURES = (

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from gazed.errors import GazedError
-from gazed.field_loss.inputs.sheet import Sheet
 from gazed.field_loss.trials import TrialFeatures
+from gazed.formats.tables.sheet import Sheet
 from gazed.formats.text.cells import number
 
 CONTROL = "control"

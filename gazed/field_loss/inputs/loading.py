@@ -10,11 +10,11 @@ from gazed.errors import GazedError
 from gazed.field_loss.inputs.fixation_table import COLUMNS, table_trials
 from gazed.field_loss.inputs.labels import CONTROL, conditions_in
 from gazed.field_loss.inputs.recordings import Stretch, stretches, trial_of
-from gazed.field_loss.inputs.sheet import Sheet
 from gazed.field_loss.trials import TrialFeatures
 from gazed.formats import ReadOptions, Recording
 from gazed.formats.recording import warn
 from gazed.formats.tables.header import find_header, plain
+from gazed.formats.tables.sheet import Sheet
 from gazed.formats.text.file import TextFile
 
 _NEVER_TABLES = (".npz", ".edf", ".mcap", ".asc")

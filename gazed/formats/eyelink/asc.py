@@ -181,7 +181,7 @@ class _Parser:
         resolution_at = 1 + count * (5 if "VEL" in self._declared else 3)
         if "RES" in self._declared and len(values) > resolution_at:
             places |= {"resolution_x": resolution_at, "resolution_y": resolution_at + 1}
-        return RowFormat(None, places, decimal_comma=any("," in cell for row in rows for cell in row))
+        return RowFormat(None, places, {}, any("," in cell for row in rows for cell in row), ["   ."])
 
     def _unnamed_eyes(self, value_count: int, status: str) -> str:
         """The status column has three characters for one eye, and five for two."""

@@ -14,7 +14,7 @@ _GAZE_WORDS = "gaze|eye|g|p|por|pos|position|point|coord|coordinate|screen|in|av
 _PLACEHOLDERS = {
     "side": f"({'|'.join(_SIDES)})?",
     "axis": "([xy])",
-    "words": f"(?:{_GAZE_WORDS}|{'|'.join(POSITION_UNITS)})*",
+    "words": f"(?:{_GAZE_WORDS}|{'|'.join(POSITION_UNITS)}|({'|'.join(_SIDES)}))*",
     "time_unit": "|".join(TIME_UNITS),
 }
 _OF_EVENTS = re.compile(r"current(fix|sac)|ia[a-z]|(fix|fixation|saccade)?(dur|start|onset)|fpogd")

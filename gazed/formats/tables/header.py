@@ -13,6 +13,7 @@ from gazed.formats.text.file import TextFile
 
 _SEPARATORS = ("\t", ";", ",", "|", None)
 _LINES_TO_SEARCH = 500
+_ENOUGH_NAMES = 3
 _NO_ROW = r'^(#(\D|$)|[\s,;|"]*$)'  # a comment, or nothing but separators
 
 
@@ -72,6 +73,8 @@ def find_header(file: TextFile, count_known: Callable[[list[str]], int]) -> Head
     lines = file.head.split("\n")
     best, first_row = ((0, False), 0, _SEPARATORS[0]), None
     for index, line in enumerate(lines[:_LINES_TO_SEARCH]):
+        if first_row and best[0] >= (_ENOUGH_NAMES, True):
+            break
         for separator in _SEPARATORS:
             cells = split_cells(line.lstrip("# "), separator)
             if len([*islice(filter(is_number, filter(None, cells)), 2)]) == 2:

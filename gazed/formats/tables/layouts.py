@@ -1,6 +1,6 @@
 """The known layouts of tables, from layouts.toml, and the words for units."""
 
-from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 
@@ -57,6 +57,6 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     geometry: _Names = ()
 
 
-_TABLE = files(__package__).joinpath("layouts.toml").read_bytes()
+_TABLE = Path(__file__).with_suffix(".toml").read_bytes()
 LAYOUTS = msgspec.toml.decode(_TABLE, type=dict[str, list[Layout]])["layout"]
 ANY_TABLE = LAYOUTS[-1]

@@ -1,5 +1,7 @@
 """How tables say that an eye was lost: by a code in a validity column, or by a stand-in for its position."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,9 +10,9 @@ from gazed.formats.reading.contents import Track
 from gazed.formats.text.cells import number
 
 _WORDS = {"valid": 1, "true": 1, "yes": 1, "invalid": -1, "false": -1, "no": -1}
-_USUAL_STAND_INS = {0 + 0j, -1 - 1j}
+_USUAL_STAND_INS = {(0.0, 0.0), (-1.0, -1.0)}
 _LEAST_JUMP_IN_STEPS = 10
-_SAMPLES_FOR_STEP = 100_000
+_SAMPLES_TO_JUDGE = 10_000
 Mask = NDArray[np.bool_]
 
 
@@ -42,19 +44,21 @@ def stand_ins(track: Track, from_corner: bool) -> Mask:
         track: The eye.
         from_corner: Whether positions count from a corner of the screen. If not, 0, 0 may be real gaze.
     """
-    points = track.x + 1j * track.y
-    lost = np.zeros(len(points), bool)
-    repeated, counts = np.unique(points[1:][points[1:] == points[:-1]], return_counts=True)
-    for value in _USUAL_STAND_INS.union(repeated[counts == counts.max(initial=0)][:1]):
-        there = points == value
+    x, y, _ = track
+    lost = np.zeros(len(x), bool)
+    repeats = np.flatnonzero((x[1:] == x[:-1]) & (y[1:] == y[:-1]))[:_SAMPLES_TO_JUDGE]
+    commonest = Counter(zip(x[repeats].tolist(), y[repeats].tolist(), strict=True)).most_common(1)
+    for value in _USUAL_STAND_INS.union(value for value, _ in commonest):
+        there = (x == value[0]) & (y == value[1])
         if from_corner and value in _USUAL_STAND_INS:
             lost |= there
         elif np.count_nonzero(there) > 2:
             # Real gaze is noisy, so it does not jump to one exact value, stay there and jump back.
-            others = np.abs(np.diff(points[~there & np.isfinite(points)][:_SAMPLES_FOR_STEP]))
+            others = np.flatnonzero(~there & np.isfinite(x))[:_SAMPLES_TO_JUDGE]
+            steps = np.hypot(np.diff(x[others]), np.diff(y[others]))
             edges = np.flatnonzero(there[1:] != there[:-1])
-            jumps = np.abs(points[edges + 1] - points[edges])
-            if len(others) and np.isfinite(jumps).any():
-                noise = 0 if from_corner and max(value.real, value.imag) < 0 else np.median(others) or np.inf
+            jumps = np.hypot(x[edges + 1] - x[edges], y[edges + 1] - y[edges])
+            if len(steps) and np.isfinite(jumps).any():
+                noise = 0 if from_corner and max(value) < 0 else np.median(steps) or np.inf
                 lost |= there & (np.nanmedian(jumps) > _LEAST_JUMP_IN_STEPS * noise)
     return lost

@@ -181,7 +181,7 @@ def _changes(rows: pl.DataFrame, name: str) -> list[int]:
 
 
 def _track(rows: pl.DataFrame, side: str, columns: Columns, contents: Contents) -> Track:
-    absent = pl.Series(np.full(len(rows), np.nan))
+    absent = pl.repeat(np.nan, len(rows), eager=True)
     track = Track(
         *(rows.get_column(f"{side} {name}", default=absent).to_numpy(writable=True) for name in Track._fields)
     )
@@ -211,7 +211,8 @@ def _time_unit(
     stated = columns.time_unit
     if stated and ((rate_hz and len(times) == 1) or options.as_is):
         return stated
-    rates_hz = {unit: measured_rate_hz(file.path, times[:100_000]) / ms for unit, ms in MS_PER_UNIT.items()}
+    rate_if_ms = measured_rate_hz(file.path, times[:100_000])
+    rates_hz = {unit: rate_if_ms / ms for unit, ms in MS_PER_UNIT.items()}
     low_hz, high_hz = (rate_hz / 3, rate_hz * 3) if rate_hz else _TRACKER_RATES_HZ
     fitting = next((unit for unit in MS_PER_UNIT if low_hz <= rates_hz[unit] <= high_hz), None)
     if columns.names_events:  # fixations are few a second, and differ in length
@@ -236,7 +237,7 @@ def _time_unit(
     )
     advice = f"for {rates_hz[fitting]:g} Hz, give --time-unit {fitting}; otherwise " if fitting else ""
     raise GazedError(
-        f"{file.path}: column {header.names[columns.numbers['time']]!r} steps by {1000 / rates_hz['ms']:g}, "
+        f"{file.path}: column {header.names[columns.numbers['time']]!r} steps by {1000 / rate_if_ms:g}, "
         f"which {meaning}: {advice}choose the samples' clock with --time-column"
     )
 

@@ -1,7 +1,6 @@
 """Lines to columns of numbers and text. Polars' CSV parser takes the clean pieces, and is fastest."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +10,7 @@ from gazed.formats.text.cells import MISSING, number, split_cells
 from gazed.formats.text.file import TextFile
 
 _USUAL_MISSING = ["   .", ".", "n/a", "NA"]
-_END_MARK = 1e300  # the CSV parser fills short rows silently, so each gets this as a last cell to look for
+_END_MARK = -7777  # the CSV parser fills short rows silently, so each gets this as a last cell to look for
 _UNUSED_SEPARATOR = "\x1f"
 
 
@@ -24,12 +23,14 @@ class RowFormat:
         numbers: The place of each column of numbers, from 0, by the name that it is to get.
         texts: The same for columns of text.
         decimal_comma: Whether the decimal mark is a comma.
+        missing: The ways of writing a missing number that were met so far. Each one slows the parser.
     """
 
     separator: str | None
     numbers: dict[str, int]
     texts: dict[str, int] = field(default_factory=dict)
     decimal_comma: bool = False
+    missing: list[str] = field(default_factory=list, compare=False)
 
     def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
         """The lines with the wanted columns added, and `width`, the number of cells in each.
@@ -41,7 +42,9 @@ class RowFormat:
         """
         cells = self._parse_clean(lines["text"])
         cells = self._parse_any(lines["text"]) if cells is None else cells
-        return lines.hstack(cells.with_columns(pl.col(list(self.texts)).fill_null("").str.strip_chars()))
+        texts = {name: cells[name].fill_null("").str.strip_chars() for name in self.texts}
+        texts = {name: text.set(text.is_in(_USUAL_MISSING), "") for name, text in texts.items()}
+        return pl.DataFrame(lines.to_dict() | cells.to_dict() | texts)
 
     def is_whole(self, last: str, before: list[str]) -> bool:
         """Whether a file's last row, which has no newline, is as complete as the others.
@@ -70,30 +73,33 @@ class RowFormat:
         # With decimal commas, Polars would read the 1.100 that means 1100 as 1.1.
         if width <= max(places.values()) or (self.decimal_comma and re.search(rb"\.\d", data)):
             return None
-        numeric = {*self.numbers.values(), width}
-        with suppress(pl.exceptions.PolarsError):
+        kinds = dict.fromkeys(self.numbers.values(), pl.Float64) | {width: pl.Int32}
+        try:
             table = pl.read_csv(
                 data,
                 has_header=False,
                 separator=separator,
                 quote_char='"' if self.separator and b'"' in data else None,
-                schema={
-                    str(place): pl.Float64 if place in numeric else pl.String for place in range(width + 1)
-                },
+                schema={str(place): kinds.get(place, pl.String) for place in range(width + 1)},
                 columns=sorted({*places.values(), width}),
-                null_values=_USUAL_MISSING,
+                null_values=self.missing or None,
                 decimal_comma=self.decimal_comma,
             )
-            if (table[str(width)] == _END_MARK).sum() == len(lines):
-                return table.select(
-                    *(
-                        pl.col(str(place)).fill_null(np.nan).alias(name)
-                        for name, place in self.numbers.items()
-                    ),
-                    *(pl.col(str(place)).cast(pl.String).alias(name) for name, place in self.texts.items()),
-                    width=pl.lit(width, pl.UInt32),
-                )
-        return None
+        except pl.exceptions.PolarsError:
+            new = [
+                cell
+                for cell in _USUAL_MISSING
+                if cell not in self.missing and f"{separator}{cell}{separator}".encode() in data
+            ]
+            self.missing += new
+            return self._parse_clean(lines) if new else None
+        if (table[str(width)] == _END_MARK).sum() != len(lines):
+            return None
+        return table.select(
+            *(pl.col(str(place)).fill_null(np.nan).alias(name) for name, place in self.numbers.items()),
+            *(pl.col(str(place)).cast(pl.String).alias(name) for name, place in self.texts.items()),
+            width=pl.lit(width, pl.UInt32),
+        )
 
     def _parse_any(self, lines: pl.Series) -> pl.DataFrame:
         separator = self.separator
@@ -106,8 +112,7 @@ class RowFormat:
             name: rows.list.get(place, null_on_oob=True).str.strip_chars() for name, place in places.items()
         }
         numbers = {name: to_numbers(cells[name].fill_null(""), self.decimal_comma) for name in self.numbers}
-        texts = {name: cells[name].replace(_USUAL_MISSING, "") for name in self.texts}
-        return pl.DataFrame({**numbers, **texts, "width": rows.list.len()})
+        return pl.DataFrame(cells | numbers | {"width": rows.list.len()})
 
 
 def to_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:

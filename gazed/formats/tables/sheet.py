@@ -1,4 +1,4 @@
-"""A table whose columns are found by name: fixations, or a list of recordings."""
+"""A table whose columns are found by name: fixations, a list of recordings, or hints."""
 
 from collections.abc import Collection
 
