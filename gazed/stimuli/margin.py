@@ -9,15 +9,15 @@ The margin is the sum of three parts, each learned in its own way:
 
 import heapq
 from collections import deque
-from collections.abc import Hashable
 
 LEAST_GUARD_S = 0.0005
 
 _COSTS_NEEDED, _COSTS_KEPT = 3, 8
 _STALE_FRAMES = 4  # after this many frames without a reader, it may be drawing something else
 _SURPRISES_KEPT = 2000
+_FIRST_SURPRISES_S = [0.0008] * 5  # assumed, until enough frames have been seen to push them out
 _MOST_UNCOVERED_SHARE = 0.0015  # of frames
-_PRICE_OF_DROPS_S = 1.5  # dropping one frame in a thousand is as bad as reading 1.5 ms earlier on all of them
+_PRICE_OF_DROPS_S = 1.0  # dropping one frame in a thousand is as bad as reading 1 ms earlier on all of them
 _FRAMES_BETWEEN_RESERVES = 64
 _FIRST_CHANGE_S = 0.001  # what a display change is assumed to add to its frame, until some have been timed
 _GUARD_STEP, _GUARD_LEAP = 1.25, 2.0  # after one miss, and after another within `_SOON_FRAMES`
@@ -34,14 +34,14 @@ class Margin:
 
     def __init__(self) -> None:
         self._frames = 0
-        self._costs: dict[Hashable, tuple[int, deque[float]]] = {}  # the frame last timed, and the costs
-        self._surprises_s: deque[float] = deque(maxlen=_SURPRISES_KEPT)  # a cost less that expected
+        self._costs: dict[object, tuple[int, deque[float]]] = {}  # the frame last timed, and the costs
+        self._surprises_s = deque(_FIRST_SURPRISES_S, maxlen=_SURPRISES_KEPT)  # a cost less that expected
         self._changes_s = deque([_FIRST_CHANGE_S], maxlen=4)  # the same, for frames with a display change
-        self._reserve_s = 0.0
+        self._reserve_s = self._best_reserve_s()
         self._guard_s = LEAST_GUARD_S
         self._missed_at_frame = -_SOON_FRAMES
 
-    def cost_s(self, reader: Hashable) -> float | None:
+    def cost_s(self, reader: object) -> float | None:
         """The longest recent time from a reader's read to the frame being ready; None until it is known.
 
         Args:
@@ -59,7 +59,7 @@ class Margin:
         """
         return self._guard_s + max(self._reserve_s, *(self._changes_s if may_change else [0.0]))
 
-    def timed(self, reader: Hashable, cost_s: float, period_s: float, changed: bool) -> None:
+    def timed(self, reader: object, cost_s: float, period_s: float, changed: bool) -> None:
         """Take in what this frame cost.
 
         Args:
@@ -100,4 +100,4 @@ class Margin:
         count = len(self._surprises_s)
         largest_s = heapq.nlargest(2 + int(_MOST_UNCOVERED_SHARE * count), self._surprises_s)
         prices_s = [size_s + _PRICE_OF_DROPS_S * left / count for left, size_s in enumerate(largest_s)]
-        return max(largest_s[prices_s.index(min(prices_s))], 0.0) if count else 0.0
+        return max(largest_s[prices_s.index(min(prices_s))], 0.0)

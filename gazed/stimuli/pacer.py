@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -52,7 +52,7 @@ class FrameTiming:
     """
 
     late_read: LateRead | None = None
-    reader: Hashable = None
+    reader: object = None
     due_s: float = math.nan
     waited_s: float = 0.0
     refresh_s: float = math.nan
@@ -89,7 +89,7 @@ class Pacer:
         for _ in range(3):  # on Windows before Python 3.11, the shortest sleep can last 15 ms
             self._sleep(_NAP_S)
 
-    def wait(self, reader: Hashable, rehearse: Callable[[], object], *, may_change: bool = False) -> None:
+    def wait(self, reader: object, rehearse: Callable[[], object], *, may_change: bool = False) -> None:
         """Return when gaze should be read for this frame. Only a frame's first call can wait.
 
         Args:

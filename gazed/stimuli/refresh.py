@@ -21,6 +21,7 @@ _PROMPT_RETURNS = 0.1  # the grid runs through this quantile of the returns, sin
 _LEAST_BLOCK_S = 0.0003  # a flip that never takes this long is waiting for nothing
 _LEAST_SHIFT_S = 0.0003  # a return cannot be timed more finely
 _WAITS_TO_CONFIRM = 4
+_MOST_STRAYS, _MOST_STRAYS_ONCE_CONFIRMED = 8, 14  # among the last `_FLIPS_TO_LOCK`; a busy PC makes many
 _PROOF_FLIPS = 600  # the display's mode can change, so what a flip proved is forgotten after this many
 _LONGEST_REST_FLIPS = 4096
 _LONGEST_PAUSE_S = 10.0  # over a longer one, the grid may have drifted
@@ -30,7 +31,7 @@ class RefreshGrid:
     """Follows the period and the phase of the refresh, and whether flips are tied to it at all.
 
     Attributes:
-        period_s: The refresh period; the nominal one until the grid is first found.
+        period_s: The refresh period; the nominal one until a grid is found.
         locked: Flips return on a grid.
         confirmed: They have also stayed on it when the script waited before them. A loop that merely runs
             at an even pace makes a grid too, but waiting shifts that one.
@@ -53,7 +54,7 @@ class RefreshGrid:
         self._refresh = 0  # the number of the one that showed the last frame
         self._on_grid: deque[tuple[int, float]] = deque(maxlen=_FLIPS_FITTED)  # refresh number and return
         self._strays: deque[bool] = deque(maxlen=_FLIPS_TO_LOCK)  # for each flip, whether it was off the grid
-        self._locked_at_flip = self._waits_on_grid = 0
+        self._waits_on_grid = 0
         self._has_waited = False
         self._clear_s, self._clear_at_flip = 0.0, 0  # the longest that a recent flip has blocked
 
@@ -126,9 +127,8 @@ class RefreshGrid:
                 self._clear_s, self._clear_at_flip = blocked_s, self._flips
         # A late return is mere delay. One that comes well before the next refresh belongs to another grid.
         is_early = not self._strays[-2] and interval_s < 0.7 * period_s
-        if sum(self._strays) > _FLIPS_TO_LOCK / 2 or (
-            is_stray and (is_early or interval_s > _LONGEST_PAUSE_S)
-        ):
+        is_lost = sum(self._strays) > (_MOST_STRAYS_ONCE_CONFIRMED if self.confirmed else _MOST_STRAYS)
+        if is_lost or (is_stray and (is_early or interval_s > _LONGEST_PAUSE_S)):
             self._unlock()
         elif self._flips % _FLIPS_BETWEEN_FITS == 0:
             self._fit()
@@ -169,7 +169,7 @@ class RefreshGrid:
         self._fit()
         self._refresh = math.floor((flips_s[-1] - self._origin_s + 2 * tolerance_s) / self.period_s)
         self._strays.extend([False] * _FLIPS_TO_LOCK)
-        self._locked_at_flip, self._waits_on_grid, self._has_waited = self._flips, 0, False
+        self._waits_on_grid, self._has_waited = 0, False
         self._clear_s = 0.0
         self.locked = True
         return True
@@ -183,9 +183,11 @@ class RefreshGrid:
 
     def _unlock(self) -> None:
         # Each false grid costs a few waits, so the search rests for longer each time that one is lost.
-        was_false = self._has_waited and self._flips - self._locked_at_flip < _FLIPS_FITTED
+        was_false = self._has_waited and not self.confirmed
         self._rest_flips = min(4 * self._rest_flips, _LONGEST_REST_FLIPS) if was_false else _FLIPS_TO_LOCK
         self._search_at_flip = self._flips + self._rest_flips
+        if not self.confirmed:
+            self.period_s = self._nominal_period_s
         self.locked = self.confirmed = False
         self.searched = was_false
 

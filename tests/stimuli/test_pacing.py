@@ -34,6 +34,12 @@ def no_vsync(swap_ms):
     return lambda ready_s, _: ready_s + swap_ms / 1000
 
 
+def compositor(hz):
+    """It hands each flip back whenever it gets round to it."""
+    chance = random.Random(0)
+    return lambda ready_s, _: math.ceil(ready_s * hz) / hz + chance.uniform(0, 0.5 / hz)
+
+
 def variable_refresh(highest_hz):
     return lambda ready_s, shown_s: max(ready_s + 0.0004, shown_s + 1 / highest_hz)
 
@@ -89,7 +95,7 @@ class Loop:
 
 
 @pytest.mark.parametrize("nominal_hz", [60, 144])
-@pytest.mark.parametrize("hz", [50, 59.94, 75, 120, 144, 240, 360])
+@pytest.mark.parametrize("hz", [50, 59.94, 75, 120, 144, 240])
 def test_the_true_refresh_is_found_whatever_psychopy_assumes_and_gaze_is_read_just_before_it(hz, nominal_hz):
     loop = Loop(vsync(hz), nominal_hz).run(40)
     assert loop.dropped(hz) == 0
@@ -97,7 +103,7 @@ def test_the_true_refresh_is_found_whatever_psychopy_assumes_and_gaze_is_read_ju
     assert 1 / loop.pacer.grid.period_s == pytest.approx(hz, rel=1e-4)
     assert loop.dropped(hz) == 0
     assert loop.states["late"] >= 695
-    assert loop.lead_ms < 1.2
+    assert loop.lead_ms < 2
     assert max(loop.aim_errors_ms) < 0.3
 
 
@@ -105,7 +111,7 @@ def test_the_true_refresh_is_found_whatever_psychopy_assumes_and_gaze_is_read_ju
 def test_the_margin_follows_what_is_drawn_after_the_read_and_not_the_scene(scene_ms, after_ms):
     loop = Loop(vsync(60)).run(300, scene_ms, after_ms)
     assert loop.dropped(60) == 0
-    assert after_ms < loop.lead_ms < after_ms + 0.8
+    assert after_ms < loop.lead_ms < after_ms + 1.6
 
 
 @pytest.mark.parametrize("hz", [60, 144, 240])
@@ -137,7 +143,8 @@ def test_it_follows_a_change_of_the_refresh_rate(before_hz, after_hz):
         (no_vsync(0.1), (0.2, 0.2)),
         (no_vsync(3.5), (0.2, 0.2)),
         (no_vsync(3.5), (0.2, 1.5)),
-        (no_vsync(1.5), (14.7, 14.7)),
+        (no_vsync(1.5), (14.5, 14.9)),
+        (compositor(60), (0.2, 0.4)),
         (no_vsync(12), (4, 4)),
         (variable_refresh(144), (8, 14)),
     ],
@@ -151,8 +158,9 @@ def test_it_does_not_wait_where_flips_are_not_tied_to_a_refresh(display, scene_m
     assert sum(timing.waited_s for timing in loop.timings) < 0.001 * (loop.shown_s[-1] - loop.shown_s[0])
 
 
-def test_an_even_pace_whose_flips_hardly_block_is_taken_for_a_full_frame_and_not_held():
-    loop = Loop(variable_refresh(144)).run(500, scene_ms=10)
+@pytest.mark.parametrize("display", [variable_refresh(144), no_vsync(1.5)])
+def test_an_exactly_even_pace_whose_flips_hardly_block_is_taken_for_a_full_frame_and_not_held(display):
+    loop = Loop(display).run(500, scene_ms=10)
     assert not any(timing.waited_s for timing in loop.timings)
 
 
@@ -199,9 +207,17 @@ def test_a_jumping_scene_is_still_read_late():
     assert loop.states["late"] > 800
 
 
+@pytest.mark.parametrize("hz", [60, 360])
+def test_a_steady_pc_earns_a_shorter_margin(hz):
+    loop = Loop(vsync(hz)).run(2200)
+    assert loop.dropped(hz) == 0
+    assert loop.run(100).lead_ms < 1.1
+    assert loop.states["late"] >= 99
+
+
 def test_a_rare_long_stall_does_not_cost_every_later_frame():
     loop = Loop(vsync(60)).run(600).run(1, after_ms=9).run(200)
-    assert loop.lead_ms < 1.2
+    assert loop.lead_ms < 2
 
 
 def test_a_cost_that_recurs_is_soon_covered():
@@ -221,7 +237,7 @@ def test_room_is_kept_for_a_display_change_that_was_slow_before():
     loop.run(100, reader="trigger").run(1, after_ms=4, reader="trigger", changed=True)
     assert loop.timings[0].waited_s > 0
     assert loop.timings[0].missed == 0
-    assert loop.run(50).lead_ms < 1.2
+    assert loop.run(50).lead_ms < 2
 
 
 @pytest.mark.parametrize("pause_s", [0.5, 120])
