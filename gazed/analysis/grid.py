@@ -13,7 +13,7 @@ Indices = NDArray[np.intp]
 LONGEST_BRIDGED_GAP_MS = 8
 LONGEST_KEPT_GAP_MS = 300  # wider than any margin that an analysis keeps from lost gaze
 BLINK_MARGIN_MS = 50
-_GAP_AT_CLOCK_RESET_MS = 1000
+_LEAST_GAP_AT_CLOCK_RESET_MS = 1000
 _MERGER_SETTLES_MS = 200  # this long after both eyes are back, EyeMerger gives their plain mean
 _DISPARITY_STEP_MS = 20  # often enough for EyeMerger to follow how far apart the eyes look
 _FILTER_OFFSETS_S = np.arange(7, -8, -1) / 1000
@@ -24,12 +24,16 @@ _VELOCITY_FILTER = np.linalg.pinv(np.vander(_FILTER_OFFSETS_S, 4, increasing=Tru
 def rising_times_ms(recording: Recording) -> Floats:
     """Each sample's tracker time, except that wherever the clock went back, it goes on after a gap.
 
+    A tracker that is restarted counts from zero, so its new time says how long that gap was.
+
     Args:
         recording: The samples.
     """
     t_ms = recording.t_ms.astype(float)
     steps = np.diff(t_ms, prepend=t_ms[:1])
-    return t_ms + np.cumsum(np.where(steps < 0, _GAP_AT_CLOCK_RESET_MS - steps, 0))
+    if not (steps < 0).any():
+        return t_ms
+    return t_ms + np.cumsum(np.where(steps < 0, np.maximum(t_ms, _LEAST_GAP_AT_CLOCK_RESET_MS) - steps, 0))
 
 
 def closed_times_ms(recording: Recording) -> Floats:

@@ -57,6 +57,7 @@ class Loss:
                     t_ms[t_ms.searchsorted(start_ms, "right")] if start_ms < t_ms[-1] else last_message_ms
                 )
             gaps.append(np.clip(unsampled_ms, start_ms, max(start_ms, end_ms)))
+        self.stated_gaps = stated_gaps
         self.gaps_ms = _union(np.concatenate(gaps))
 
         steps_ms[before_gap] = period_ms

@@ -12,6 +12,7 @@ from gazed.analysis.corpus import participant_of
 from gazed.analysis.display_changes import ChangeCounts, DisplayChange, find_changes
 from gazed.analysis.grid import Indices, span_means
 from gazed.analysis.loss import Loss
+from gazed.analysis.messages import dated_gaps
 from gazed.analysis.script_pixels import NUMBER, ScriptPixels
 from gazed.analysis.targets import target_px
 from gazed.analysis.timeline import Timeline
@@ -136,7 +137,7 @@ class Tabulator:
         self._trial_spans_ms = np.array([(trial.start_ms, trial.end_ms) for trial in self.trials])
         self.areas = read_areas(recording.path, self.trials, messages, self._pixels)
         self.changes = find_changes(timeline, recording.screen, display)
-        self.loss = Loss(timeline, self.trials, recording.gaps)
+        self.loss = Loss(timeline, self.trials, dated_gaps(recording))
         if any(self.areas) and not recording.screen:
             warn(f"{recording.path}: interest areas need the screen's pixels: give --config with a [screen]")
 

@@ -279,6 +279,24 @@ def test_time_without_samples_counts_as_lost(ends, gaps, shares):
     assert found.trials["lost_share"].to_list() == pytest.approx(shares)
 
 
+@pytest.mark.parametrize("records_again", [True, False])
+def test_trials_keep_their_order_and_losses_when_the_tracker_restarts(records_again):
+    """It is restarted 2 s into a 5 s trial, and its clock then begins at zero."""
+    t_ms = np.append(900_000 + ROWS[:2000], 20_000 + ROWS[: 2000 * records_again])
+    messages = [
+        (900_000, "TRIALID a"),
+        (3000, "TRIAL_RESULT 0"),
+        (20_000, "TRIALID b"),
+        (24_000, "TRIAL_RESULT 0"),
+    ]
+    gaps = [(901_999, 905_000, "restarted"), (21_999, 24_000, "link")][: 1 + records_again]
+    found = events(*messages, t_ms=t_ms, restarts=[0, 2000][: 1 + records_again], x_deg=t_ms * 0, gaps=gaps)
+    assert found.trials["trial_label"].to_list() == ["a", "b"]
+    assert found.trials["lost_share"].to_list() == pytest.approx(
+        [0.6, 0.5 if records_again else None], abs=0.001
+    )
+
+
 def test_text_stays_text_in_a_spreadsheet():
     table = pl.DataFrame(
         {"=name": ["=1+1", "-5", "Größe,\n2", None], "x": [1e-5, 123456789012.5, None, -1.0]}
