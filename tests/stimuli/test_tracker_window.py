@@ -1,3 +1,6 @@
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from windows import pixels
@@ -34,6 +37,51 @@ def test_calibration_is_drawn_in_the_window_and_no_mask_hides_it(make_window, ga
     upper, lower = camera[[height // 4, 3 * height // 4], width // 2 - height // 3, 0]
     assert upper < 60 < 180 < lower
     assert win._toDraw == [scotoma]
+
+
+def test_a_drift_check_shows_its_target_and_no_help(make_window, gaze, operator, monkeypatch):
+    win = make_window(fullscr=True)
+    frames, flip = [], win.flip
+    monkeypatch.setattr(win, "flip", lambda: (frames.append(pixels(win)), flip()))
+    operator("space", "space", "escape", "escape", "space")
+    stimuli.drift_check(win, gaze, (0.25, 0), "norm")
+    ((y, x),) = [np.nonzero(frame[..., 1] > 127) for frame in frames if frame.any()]
+    height, width, _ = frames[0].shape
+    assert (x.mean() + 0.5, y.mean() + 0.5) == pytest.approx((0.625 * width, height / 2), abs=1)
+
+    frames.clear()
+    assert gaze.tracker.doDriftCorrect(960, 540, 0, 1) == 0 and not frames
+
+    stimuli.drift_check(win, gaze)  # Escape leads to the menu with its help, and then to the check again
+    assert [np.ptp(np.nonzero(frame)[1]) > width / 4 for frame in frames if frame.any()] == [0, 1, 0]
+
+
+def test_an_earlier_key_does_not_accept_a_drift_check(make_window, gaze, operator):
+    from psychopy import event
+
+    gaze.tracker.openGraphicsEx(stimuli.WindowCalibration(make_window(fullscr=True), gaze))
+    event._onPygletKey("space", 0, emulated=True)
+    operator("x", "escape")
+    assert gaze.tracker.doDriftCorrect(960, 540, 1, 0) == 27
+
+
+def test_the_chosen_sounds_are_played(make_window, gaze, operator, monkeypatch, tmp_path):
+    """There is no audio device here, so PsychoPy's `Sound` is replaced."""
+    played = []
+
+    def sound(value, secs=None):
+        return SimpleNamespace(stop=list, play=lambda: played.append(value))
+
+    monkeypatch.setitem(sys.modules, "psychopy.sound", SimpleNamespace(Sound=sound))
+    display = stimuli.WindowCalibration(make_window(fullscr=True), gaze)
+    with pytest.raises(GazedError, match="no sound file"):
+        display.setCalibrationSounds("absent.wav", "", "")
+    (done := tmp_path / "done.wav").touch()
+    display.setCalibrationSounds("", str(done), "off")
+    gaze.tracker.openGraphicsEx(display)
+    operator("space")
+    assert [gaze.tracker.doDriftCorrect(960, 540, 1, 0) for _ in range(2)] == [0, 27]
+    assert played == [800, str(done), 800]
 
 
 def test_a_window_that_is_not_the_trackers_screen_is_refused(make_window, gaze):

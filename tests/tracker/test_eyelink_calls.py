@@ -1,11 +1,15 @@
 import os
+import re
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+from fake_tracker import Operator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gazed.client.tracker_backdrop import Backdrop
 from gazed.errors import GazedError
 from gazed.sources.eyelink.edf_files import destination
 from gazed.sources.eyelink.tracker_text import edf_message
@@ -148,3 +152,23 @@ def test_messages_carry_their_lateness(text, late_ms, sent):
 def test_any_message_fits_the_tracker(text, late_ms):
     sent = edf_message(text, late_ms)
     assert len(sent) <= 130 and sent.isascii() and sent.isprintable()
+
+
+def test_a_burst_of_messages_is_paced_and_keeps_its_order_and_times(rig):
+    lab = rig()
+    lab.call("openDataFile", "p01")
+    stamped_s = time.perf_counter()
+    for number in range(100):
+        lab.source.mark(f"WORD {number}", stamped_s)
+    text = Path(lab.call("receiveDataFile", "p01", "p01.edf")).read_text()
+    written_ms, numbers = np.array(re.findall(r"MSG (\S+) (?:\d+ )?WORD (\d+)", text), float).T
+    assert list(numbers) == list(range(100)) and written_ms[-1] - written_ms[0] > 30
+    assert int(re.search(r"(\d+) WORD 99", text)[1]) >= 40
+
+
+@pytest.mark.parametrize("form", [lambda rgb: rgb, lambda rgb: rgb @ [1 << 16, 1 << 8, 1] + 0xFF000000])
+def test_the_host_pc_gets_the_chosen_part_of_a_backdrop(rig, form):
+    lab, rgb = rig(), np.random.default_rng(0).integers(256, size=(6, 8, 3))
+    (script := Operator()).picture_part = Backdrop(form(rgb), 2, 1, 5, 3).picture_part
+    lab.call("bitmapBackdrop", 5, 3, 0, 0, 4, caller=script)
+    assert np.array_equal(lab.host_pc.backdrop, rgb[1:4, 2:7])

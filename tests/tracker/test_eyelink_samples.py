@@ -11,6 +11,7 @@ from gazed.errors import GazedError
 from gazed.pipeline.pipeline import Pipeline
 from gazed.samples import RESTART
 from gazed.settings import PipelineSettings
+from gazed.sources.eyelink import fake
 from gazed.sources.eyelink.arrival_timer import ArrivalTimer
 from gazed.sources.eyelink.clock import TrackerClock
 from gazed.sources.eyelink.settings import TrackerSettings
@@ -199,3 +200,14 @@ def test_the_clock_is_right_at_once_after_a_long_calibration():
         clock.observe(host_s, host_s * 1e3)
     clock.observe(330, 330_010)
     assert clock.tracker_ms(330.1) == pytest.approx(330_110, abs=0.01)
+
+
+@pytest.mark.parametrize("width_cm", [53.1, 20])
+def test_the_fake_keeps_its_gaze_and_targets_on_the_configs_screen(rig, monkeypatch, width_cm):
+    sizes = f"width_px = 1280\nheight_px = 720\nwidth_cm = {width_cm}\nheight_cm = {width_cm * 9 / 16}\n"
+    monkeypatch.setattr(fake, "CONFIG", f"[screen]\n{sizes}distance_cm = 60\n[tracker]\n")
+    lab = rig()
+    gaze_px = np.array([lab.host_pc.gaze(index)[:2] for index in range(20_000)])
+    assert (np.nanmin(gaze_px, 0) > 0).all() and (np.nanmax(gaze_px, 0) < (1280, 720)).all()
+    assert np.nanmax(gaze_px[:, 0]) - np.nanmin(gaze_px[:, 0]) > 400
+    assert lab.host_pc.targets[0] == (640, 360)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from daemons import running_daemon, wait_for
 from fake_tracker import Operator, fake_daemon
+from PIL import Image
 
 import gazed
 from gazed import GazedError
@@ -97,7 +98,7 @@ def test_drift_check(gaze, keys, allow_setup, code):
     assert operator.targets == [(960, 540)]
 
 
-def test_a_script_that_dies_in_mid_calibration_does_not_hang_the_daemon(gaze, daemon):
+def test_a_script_that_dies_in_mid_calibration_does_not_hang_the_daemon(daemon):
     script = f"""
 import os, gazed
 from gazed.wire.calibration_display import CalibrationDisplay
@@ -109,16 +110,75 @@ tracker.openGraphicsEx(Dying())
 tracker.doDriftCorrect(960, 540)
 """
     assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 9
-    gaze.tracker.startRecording()
-    wait_for(lambda: gaze.latest().valid)
+    with daemon.connect() as gaze:
+        gaze.tracker.startRecording()
+        wait_for(lambda: gaze.latest().valid)
+
+
+def test_ctrl_c_is_a_break_of_that_script_alone(daemon):
+    with daemon.connect() as gaze:
+        gaze.tracker.openGraphicsEx(Operator("ctrl+c"))
+        with pytest.raises(RuntimeError, match="Ctrl"):
+            gaze.tracker.doTrackerSetup()
+        assert gaze.tracker.breakPressed() == 1
+    with daemon.connect() as gaze:
+        gaze.tracker.openGraphicsEx(operator := Operator("space"))
+        assert (gaze.tracker.breakPressed(), gaze.tracker.last_result()) == (0, None)
+        assert gaze.tracker.doDriftCorrect(960, 540) == 0 and operator.targets
+        assert [eye.offset_deg for eye in gaze.tracker.last_result("drift_check").eyes] == [0.35, 0.35]
+
+
+def test_a_display_can_end_its_calibration(gaze):
+    gaze.tracker.openGraphicsEx(display := Operator("c"))
+    display.draw_cal_target = lambda *_: gaze.tracker.exitCalibration()
+    gaze.tracker.doTrackerSetup()
+    assert (gaze.tracker.last_result().outcome, gaze.tracker.breakPressed()) == ("aborted", 0)
+
+
+def test_buttons_carry_the_trackers_time(gaze):
+    tracker = gaze.tracker
+    tracker.sendCommand("fake_button 1")
+    tracker.flushKeybuttons(0)
+    before_ms = tracker.trackerTime()
+    tracker.sendCommand("fake_button 3")
+    assert tracker.getButtonStates() == 4
+    button, pressed_ms = tracker.getLastButtonPress()
+    assert button == 3 and before_ms - 50 < pressed_ms < tracker.trackerTime() + 50
+    assert tracker.getLastButtonPress() == (0, 0)
+
+
+def test_a_backdrop_may_be_larger_than_a_request_and_bad_pixels_harm_nothing(gaze, tmp_path):
+    Image.new("P", (800, 600)).save(tmp_path / "scene.png")
+    gaze.tracker.imageBackdrop(tmp_path / "scene.png", 0, 0, 0, 0, 0, 0, 4)
+    for pixels in (b"abc", [[(1, 2)]], [[(1, 2, 300)]], [[0, 0], [0]], []):
+        with pytest.raises(RuntimeError, match="pixels"):
+            gaze.tracker.bitmapBackdrop(2, 2, pixels, 0, 0, 2, 2, 0, 0, 4)
+    with pytest.raises(GazedError, match="picture_part"):
+        gaze.call("bitmapBackdrop", 2, 2, 0, 0, 4, timeout_s=30)
+    assert gaze.tracker.startRecording() == 0
 
 
 @pytest.mark.parametrize(
-    ("answer", "raised"), [(lambda: 1 / 0, ZeroDivisionError), (lambda: "c", GazedError)]
+    ("name", "advice"),
+    [("getNewestSample", "gaze.latest"), ("clearScreen", "clear_screen"), ("quietMode", "tracker-calls.md")],
 )
-def test_a_faulty_display_ends_calibration_with_its_error(gaze, answer, raised):
-    display = Operator()
-    display.get_input_key = answer
+def test_a_call_that_gazed_lacks_names_what_to_use(gaze, name, advice):
+    with pytest.raises(AttributeError, match=f"{name}: use .*{advice}") as caught:
+        getattr(gaze.tracker, name)
+    assert not isinstance(caught.value, RuntimeError)
+
+
+@pytest.mark.parametrize(
+    ("callback", "fault", "raised"),
+    [
+        ("get_input_key", lambda: 1 / 0, ZeroDivisionError),
+        ("get_input_key", lambda: "c", RuntimeError),
+        ("setup_cal_display", lambda: 1 / 0, ZeroDivisionError),
+        ("setup_cal_display", lambda: time.sleep(6), RuntimeError),
+    ],
+)
+def test_a_faulty_display_ends_calibration_with_its_error(gaze, callback, fault, raised):
+    setattr(display := Operator(), callback, fault)
     gaze.tracker.openGraphicsEx(display)
     with pytest.raises(raised):
         gaze.tracker.doTrackerSetup()
