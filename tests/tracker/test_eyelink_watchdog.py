@@ -1,5 +1,6 @@
 """Faults of the link, the tracker, the script and the daemon, all with the default settings."""
 
+import re
 import time
 
 import pytest
@@ -26,6 +27,10 @@ def kill(lab):
     return state
 
 
+def disk_is_full(*_):
+    raise OSError(28, "No space left on device")
+
+
 def threshold(lab):
     return lab.host_pc.memory.settings["saccade_velocity_threshold"]
 
@@ -37,7 +42,9 @@ def saved(lab):
 def test_a_pulled_cable_is_noticed_and_recording_resumes_with_the_scripts_settings(rig):
     lab = streaming(rig)
     lab.call("sendCommand", "fake_unplug 1.2")
-    before = lab.read_until(lambda _: lab.states[-1] == "reconnecting")
+    before = [sample for sample, _ in lab.source.read(0)]
+    lab.source.mark("unnoticed", time.perf_counter())
+    lab.read_until(lambda _: lab.states[-1] == "reconnecting")
     assert "no sample for" in lab.notices[0] and "down" in lab.source.problem
     assert (lab.call("isConnected"), lab.call("isRecording")) == (0, -1)
     lab.source.mark("the trial goes on", time.perf_counter())
@@ -55,7 +62,7 @@ def test_a_pulled_cable_is_noticed_and_recording_resumes_with_the_scripts_settin
     assert not before or began_ms == before[-1].t_ms
     lab.call("stopRecording")
     lab.call("receiveDataFile", "p01", "p01.edf")
-    assert "the trial goes on" in saved(lab)["p01.edf"]
+    assert re.findall("before|unnoticed|goes on", saved(lab)["p01.edf"]) == ["before", "unnoticed", "goes on"]
 
 
 @pytest.mark.parametrize("is_noticed", [False, True])
@@ -78,6 +85,25 @@ def test_a_short_outage_between_trials_is_waited_out(rig, call):
     lab.call("sendCommand", "fake_unplug 0.3")
     assert not lab.call(*call, caller=Operator("space"))
     assert lab.record(10) and not lab.gaps
+
+
+@pytest.mark.parametrize("reads_between", [False, True])
+def test_a_trials_first_message_outlasts_a_short_outage(rig, reads_between):
+    lab = rig()
+    lab.call("openDataFile", "p01")
+    lab.source.mark("TRIAL_RESULT 0", time.perf_counter())
+    lab.source.read(0)
+    lab.call("sendCommand", "fake_unplug 0.3")
+    lab.source.mark("TRIALID 2", time.perf_counter())
+    if reads_between:
+        lab.source.read(0)
+    lab.record(1)
+    lab.call("receiveDataFile", "p01", "p01.edf")
+    assert re.findall("TRIAL_RESULT|TRIALID|START", saved(lab)["p01.edf"]) == [
+        "TRIAL_RESULT",
+        "TRIALID",
+        "START",
+    ]
 
 
 def test_a_long_outage_between_trials_fails_the_call(rig):
@@ -177,18 +203,31 @@ def test_a_new_daemon_overwrites_no_file_of_the_one_that_was_killed(rig):
 def test_a_file_that_cannot_be_saved_is_not_overwritten(rig, monkeypatch):
     kill(streaming(rig))
     lab = rig()
-    monkeypatch.setattr(fake.pylink.shutil, "copyfile", lambda *_: open("/", "wb"))  # noqa: PTH123, SIM115
+    monkeypatch.setattr(fake.pylink.shutil, "copyfile", disk_is_full)
     with pytest.raises(GazedError, match="stays on the tracker"):
         lab.call("openDataFile", "p01")
     assert "before" in (lab.host_pc.folder / "P01.EDF").read_text()
 
 
+def test_a_file_that_cannot_be_fetched_is_reported_and_holds_nobody_up(rig, monkeypatch):
+    lab = streaming(rig)
+    with monkeypatch.context() as patch:
+        patch.setattr(fake.pylink.shutil, "copyfile", disk_is_full)
+        lab.source.stop_recording()
+        lab.source.release("")
+        assert "P01.EDF stays on the tracker" in lab.notices[-1] and threshold(lab) == "30"
+        lab.source.keep_file("p02")
+    lab.source.release("p02")
+    assert saved(lab).keys() == {"unfetched/p01.edf", "p02.edf"}
+
+
 @pytest.mark.parametrize("closes_file", [False, True])
 def test_a_new_daemon_carries_on_for_the_script(rig, closes_file):
-    state = kill(streaming(rig))
+    (lab := rig()).call("doTrackerSetup", caller=Operator(*CALIBRATE, "escape"))
+    state = kill(streaming(lambda: lab))
     lab = rig(closes_file=closes_file)
     assert lab.source.resume(state) and lab.source.resume(state)
-    assert lab.read_until(len) and threshold(lab) == "22"
+    assert lab.read_until(len) and threshold(lab) == "22" and lab.call("last_result", None).outcome == "good"
     lab.source.mark("after", time.perf_counter())
     lab.source.stop_recording()
     lab.source.release("")

@@ -29,7 +29,7 @@ class Listener:
     def _ignore(self, *args: object, **kwargs: object) -> None:
         pass
 
-    announce = publish = report_gap = _ignore
+    announce = publish = expect = report_gap = _ignore
 
     def notify(self, text: str, *, error: bool = False) -> None:
         """Keep a notice.

@@ -109,10 +109,12 @@ def accuracy_in(lines: list[str]) -> tuple[EyeAccuracy, ...]:
     Args:
         lines: Such as "DRIFTCORRECT R RIGHT at 512,384  OFFSET 0.27 deg.  3.9,8.6 pix."
     """
-    errors = {found.eye: (found.mean_deg, found.max_deg) for found in validations_in((0, x) for x in lines)}
+    errors = {found.eye: found for found in validations_in((0, line) for line in lines)}
     offsets = {found[1][0]: float(found[2]) for found in map(_OFFSET.search, lines) if found}
     return tuple(
-        EyeAccuracy(eye, *errors.get(eye, (None, None)), offsets.get(eye))
+        EyeAccuracy(eye, errors[eye].mean_deg, errors[eye].max_deg, offsets.get(eye))
+        if eye in errors
+        else EyeAccuracy(eye, offset_deg=offsets[eye])
         for eye in ("L", "R")
         if eye in errors or eye in offsets
     )

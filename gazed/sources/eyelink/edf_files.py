@@ -54,7 +54,7 @@ class EdfFiles:
         eyelink = self._link.connected().eyelink
         if name not in self._fetched:
             self.close()
-            self._rescue(name, "was already on the tracker")
+            self._rescue(name, "would overwrite an older file on the tracker")
         if code := eyelink.openDataFile(name):
             raise GazedError(f"the tracker could not open {name} (code {code}); is its disk full?")
         self.open_name = name
@@ -97,7 +97,12 @@ class EdfFiles:
         """Close the open file, and fetch what a script has left on the tracker."""
         self.close()
         for name in sorted(self.unfetched):
-            self._rescue(name, "was not fetched by its script")
+            try:
+                self._rescue(name, "was left on the tracker by its script, so a copy was made")
+            except GazedError as error:
+                if not self._link.connected().answers():
+                    raise
+                self._host.notify(str(error), error=True)  # it is tried again after the next script
 
     def reopen_if_closed(self) -> None:
         """Open the script's file again if the tracker closed it. What it held so far is saved apart."""
@@ -107,6 +112,7 @@ class EdfFiles:
             name, dest = self.open_name, self.unfetched.get(self.open_name, "")
             self._link.announce("transferring")
             try:
+                self._rescue(name, "was closed by the tracker and begins anew, so it lacks its first part")
                 self.open(name, dest)
             finally:  # if the link fails again, the next connection tries the same
                 self.open_name, self.unfetched[name] = name, dest
@@ -122,7 +128,7 @@ class EdfFiles:
             raise GazedError(f"{name} stays on the tracker, because it cannot be copied: {error}") from error
         else:
             if not dest:
-                self._host.notify(f"{name} {reason}; a copy is in {saved}")
+                self._host.notify(f"{name} {reason}: that is in {saved}")
 
     def _receive(self, name: str, scratch: Path) -> Path:
         connection, sizes = self._link.connected(), {0}

@@ -20,6 +20,7 @@ _CALL_WAITS_S, _CALL_RETRY_S = 3.0, 0.1  # for a link that is down
 _SHORTEST_GAP_MS = 10.0  # shorter ones are only counted
 _SILENT_END_MS = 100.0  # a block whose last sample is older than this ends with a gap
 _DOWN = "the link to the tracker is down; gazed is reconnecting"
+_CLOCK_RESTARTED = "its clock began anew"
 _UNCALIBRATED = "the tracker was restarted, so its gaze would be wrong: calibrate again"
 
 
@@ -67,7 +68,7 @@ class Link:
         self._queue: LinkQueue | None = None  # while the tracker records
         self._gap: _Gap | None = None  # while a script wants samples and none can come
         self._leftovers: list[Arrival] = []
-        self._upkeep_due_s = self._retry_due_s = self._announced_s = 0.0
+        self._upkeep_due_s = self._retry_due_s = self._announced_s = self._heard_s = 0.0
         self._retry_s = _FIRST_RETRY_S
         self.connection: Connection | None = Connection(pylink, settings, screen, self._alert)
         self._read_clock(self.connection)
@@ -76,6 +77,11 @@ class Link:
     def problem(self) -> str:
         """What keeps the tracker from recording now; empty if nothing does."""
         return _DOWN if self.connection is None else _UNCALIBRATED if self.needs_calibration else ""
+
+    @property
+    def heard_s(self) -> float:
+        """When the tracker last gave a sign of life."""
+        return max(self._heard_s, self._queue.heard_s) if self._queue else self._heard_s
 
     def connected(self) -> Connection:
         """The connection; raises `GazedError` while there is none."""
@@ -135,6 +141,8 @@ class Link:
             file_events: The same for events.
         """
         connection = self.connected()
+        if self._read_clock(connection):
+            self._lose(_CLOCK_RESTARTED)
         if self.needs_calibration:
             raise GazedError(_UNCALIBRATED)
         if self._queue and self.recording == (file_samples, file_events) and connection.is_recording():
@@ -144,8 +152,8 @@ class Link:
 
     def stop(self) -> None:
         """Stop recording. With the link down, it only stops the recording from being resumed."""
+        self._heard_s, stopped_s = self.heard_s, perf_counter()
         queue, self._queue, self.recording = self._queue, None, None
-        stopped_s = perf_counter()
         if queue and self.connection:
             self.connection.eyelink.stopRecording()
             self._leftovers += queue.drain()
@@ -164,13 +172,17 @@ class Link:
 
     def turns_out_dead(self) -> bool:
         """Between trials there is no silence to notice, so ask the tracker, and drop a link that is dead."""
-        if self.connection and not self._queue and not self.connection.answers():
-            self._lose("it does not answer")
-            return True
-        return False
+        if self.connection is None or self._queue:
+            return False
+        if self.connection.answers():
+            self._heard_s = perf_counter()
+            return False
+        self._lose("it does not answer")
+        return True
 
     def close(self) -> None:
         """Let go of the tracker."""
+        self._heard_s = self.heard_s
         connection, self.connection, self._queue = self.connection, None, None
         if connection:
             connection.close()
@@ -195,7 +207,7 @@ class Link:
                 self._lose("the tracker closed the connection, or another program took it")
                 return []
             if self._read_clock(connection):
-                self._lose("its clock began anew")
+                self._lose(_CLOCK_RESTARTED)
                 return []
         queue = self._queue
         if queue is None:
@@ -293,5 +305,5 @@ class Link:
                 self.announce("reconnecting")
             return False
         if not self.needs_calibration:
-            self._host.notify("the link to the tracker is back; its EDF may lack the outage's messages")
+            self._host.notify("the link to the tracker is back")
         return True

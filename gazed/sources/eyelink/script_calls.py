@@ -83,7 +83,7 @@ class ScriptCalls:
         self._link, self._host, self._screen = link, host, screen
         self._files, self._settings = files, settings
         self._caller: Caller
-        self._results: dict[Procedure | None, Calibration] = {}  # the newest of each kind; None: of any
+        self.results: list[Calibration] = []  # the script's newest of each procedure, oldest first
         self._result_code = _NO_REPLY
 
     def serve(self, name: str, args: Sequence[Any], caller: Caller) -> Any:
@@ -130,7 +130,7 @@ class ScriptCalls:
 
     def forget_results(self) -> None:
         """Keep one script's calibrations from the next."""
-        self._results, self._result_code = {}, _NO_REPLY
+        self.results, self._result_code = [], _NO_REPLY
 
     @contextmanager
     def slow(self, state: str, call: str) -> Iterator[Any]:
@@ -241,7 +241,7 @@ class ScriptCalls:
         return self._link.clock.tracker_ms(perf_counter())
 
     def _report(self, result: Calibration, tracker_lines: list[str]) -> None:
-        self._results[result.procedure] = self._results[None] = result
+        self.results = [*(other for other in self.results if other.procedure != result.procedure), result]
         self._result_code = _RESULT_CODES[result.outcome]
         if result.procedure == "calibration" and result.outcome not in ("failed", "aborted"):
             self._link.needs_calibration = False
@@ -252,7 +252,7 @@ class ScriptCalls:
         self._host.publish(result)
 
     def _last_result(self, procedure: Procedure | None) -> Calibration | None:
-        return self._results.get(procedure)
+        return next((result for result in self.results[::-1] if procedure in (None, result.procedure)), None)
 
     def _getCalibrationResult(self) -> int:
         """The library has used up the code of whatever ran inside its own calls."""

@@ -22,6 +22,7 @@ from gazed.sources.eyelink.script_calls import ARGUMENTS, DRIVING_CALLS, ScriptC
 from gazed.sources.eyelink.script_settings import ScriptSettings
 from gazed.sources.eyelink.settings import TrackerSettings
 from gazed.sources.eyelink.tracker_text import checked_command
+from gazed.wire.calibration import Calibration
 from gazed.wire.edf_names import tracker_file_name
 from gazed.wire.protocol import SourceTraits
 
@@ -38,6 +39,7 @@ class _ScriptState(msgspec.Struct):
     recording: tuple[int, int] | None
     needs_calibration: bool
     booted_at_s: float | None  # by time.time()
+    results: list[Calibration]
 
 
 class EyeLinkSource(Source):
@@ -101,8 +103,7 @@ class EyeLinkSource(Source):
         Args:
             timeout_s: How long to wait for the first.
         """
-        if self._messages.waiting:
-            self._messages.send_some()
+        self._messages.follow_up()
         return self.link.read(timeout_s)
 
     def tracker_time_ms(self, host_s: float) -> float:
@@ -183,6 +184,7 @@ class EyeLinkSource(Source):
             link.recording,
             link.needs_calibration,
             link.clock.booted_at_s,
+            self._calls.results,
         )
         return msgspec.to_builtins(state)
 
@@ -210,6 +212,7 @@ class EyeLinkSource(Source):
         link, connection = self.link, self.link.connected()
         if link.recording:
             return  # another of the script's clients came first
+        self._calls.results = earlier.results
         before_s, now_s = earlier.booted_at_s, link.clock.booted_at_s
         if earlier.needs_calibration or (before_s and now_s and now_s > before_s + _SHORTEST_RESTART_S):
             link.demand_calibration()
@@ -226,11 +229,13 @@ class EyeLinkSource(Source):
 
     def _carry_on(self) -> None:
         """Runs on each new connection."""
+        self._messages.take_back_unconfirmed()
         try:
             if self._owes_tidying:
                 self._tidy()
             self._script_settings.send_again(self.link.connected())
             self._files.reopen_if_closed()
+            self._messages.catch_up()
         except (GazedError, RuntimeError) as error:
             if not self.link.connected().answers():
                 raise
@@ -239,10 +244,10 @@ class EyeLinkSource(Source):
 
     def _tidy(self) -> None:
         self._messages.catch_up()
-        self._script_settings.undo(self.link.connected())
         if self._files.unfetched:
             with self._calls.slow("transferring", "fetching an EDF"):
                 self._files.save_unfetched()
+        self._script_settings.undo(self.link.connected())
         self._owes_tidying = False
 
     def _take_mode(self, mode: Mode) -> None:
