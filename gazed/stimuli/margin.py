@@ -18,6 +18,7 @@ _SURPRISES_KEPT = 2000
 _FIRST_SURPRISES_S = [0.0008] * 5  # assumed, until enough frames have been seen to push them out
 _MOST_UNCOVERED_SHARE = 0.0015  # of frames
 _PRICE_OF_DROPS_S = 1.0  # dropping one frame in a thousand is as bad as reading 1 ms earlier on all of them
+_FEWEST_FRAMES_PRICED = 600  # one stall among the first frames does not show that stalls are common
 _FRAMES_BETWEEN_RESERVES = 64
 _FIRST_CHANGE_S = 0.001  # what a display change is assumed to add to its frame, until some have been timed
 _GUARD_STEP, _GUARD_LEAP = 1.25, 2.0  # after one miss, and after another within `_SOON_FRAMES`
@@ -97,7 +98,7 @@ class Margin:
 
     def _best_reserve_s(self) -> float:
         """Cover every surprise but for a very few, and leave those only if covering them costs too much."""
-        count = len(self._surprises_s)
+        count = max(len(self._surprises_s), _FEWEST_FRAMES_PRICED)
         largest_s = heapq.nlargest(2 + int(_MOST_UNCOVERED_SHARE * count), self._surprises_s)
         prices_s = [size_s + _PRICE_OF_DROPS_S * left / count for left, size_s in enumerate(largest_s)]
         return max(largest_s[prices_s.index(min(prices_s))], 0.0)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from gazed.stimuli.margin import LEAST_GUARD_S, Margin
-from gazed.stimuli.refresh import RefreshGrid
+from gazed.stimuli.refresh import SHORTEST_TEST_S, RefreshGrid
 
 # "late" if gaze was read at the last moment, and otherwise why it was not.
 LateRead = Literal["late", "off", "measuring", "unlocked", "no spare time"]
@@ -163,7 +163,7 @@ class Pacer:
         self._finish()
         frame.is_timed, frame.due_s = True, self._clock.perf_counter()
         wait_s = latest_s - frame.due_s
-        if wait_s < _SHORTEST_WAIT_S:
+        if wait_s < (_SHORTEST_WAIT_S if grid.confirmed else 2 * SHORTEST_TEST_S):
             return "no spare time"
         if cost_s is None or not grid.is_safe_to_wait(refresh_s - frame.due_s - cost_s):
             return "measuring"

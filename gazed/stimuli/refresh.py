@@ -10,6 +10,8 @@ from collections import deque
 
 import numpy as np
 
+SHORTEST_TEST_S = 0.0005  # a shorter wait cannot show whether flips stay on the grid
+
 _FLIPS_TO_LOCK = 16
 _FLIPS_FITTED = 256
 _FLIPS_BETWEEN_FITS = 16
@@ -19,7 +21,6 @@ _TOLERANCE_S, _TOLERANCE_SHARE = 0.001, 0.12  # a return within both, of the per
 _SHARE_ON_GRID = 0.75
 _PROMPT_RETURNS = 0.1  # the grid runs through this quantile of the returns, since none can be early
 _LEAST_BLOCK_S = 0.0003  # a flip that never takes this long is waiting for nothing
-_LEAST_SHIFT_S = 0.0003  # a return cannot be timed more finely
 _WAITS_TO_CONFIRM = 4
 _MOST_STRAYS, _MOST_STRAYS_ONCE_CONFIRMED = 8, 14  # among the last `_FLIPS_TO_LOCK`; a busy PC makes many
 _PROOF_FLIPS = 600  # the display's mode can change, so what a flip proved is forgotten after this many
@@ -112,7 +113,7 @@ class RefreshGrid:
         late_s = flip_s - self._origin_s - number * period_s
         if waited_s:  # a flip that is tied to nothing comes later by the whole wait
             self._has_waited = True
-            tolerance_s = min(tolerance_s, max(waited_s / 2, _LEAST_SHIFT_S))
+            tolerance_s = min(tolerance_s, max(waited_s, SHORTEST_TEST_S) / 2)
         # A flip that lets a refresh pass when its frame was long ready belongs to a slower grid.
         is_stray = abs(late_s) > tolerance_s or number == self._refresh or flip_s - asked_s > 1.7 * period_s
         missed, self._refresh = max(number - self._refresh - 1, 0), number
@@ -121,7 +122,7 @@ class RefreshGrid:
             self._clear_s = 0.0
         if not is_stray:
             self._on_grid.append((number, flip_s))
-            self._waits_on_grid += waited_s > 2 * _LEAST_SHIFT_S
+            self._waits_on_grid += waited_s >= SHORTEST_TEST_S
             self.confirmed = self._waits_on_grid >= _WAITS_TO_CONFIRM
             if (blocked_s := flip_s - asked_s) > min(self._clear_s, period_s / 2 + tolerance_s):
                 self._clear_s, self._clear_at_flip = blocked_s, self._flips

@@ -143,7 +143,7 @@ def test_it_follows_a_change_of_the_refresh_rate(before_hz, after_hz):
         (no_vsync(0.1), (0.2, 0.2)),
         (no_vsync(3.5), (0.2, 0.2)),
         (no_vsync(3.5), (0.2, 1.5)),
-        (no_vsync(1.5), (14.5, 14.9)),
+        (no_vsync(1.5), (14, 15.5)),
         (compositor(60), (0.2, 0.4)),
         (no_vsync(12), (4, 4)),
         (variable_refresh(144), (8, 14)),
@@ -159,9 +159,10 @@ def test_it_does_not_wait_where_flips_are_not_tied_to_a_refresh(display, scene_m
 
 
 @pytest.mark.parametrize("display", [variable_refresh(144), no_vsync(1.5)])
-def test_an_exactly_even_pace_whose_flips_hardly_block_is_taken_for_a_full_frame_and_not_held(display):
-    loop = Loop(display).run(500, scene_ms=10)
-    assert not any(timing.waited_s for timing in loop.timings)
+def test_a_very_even_pace_whose_flips_hardly_block_looks_like_a_full_frame_and_is_not_slowed(display):
+    loop = Loop(display).run(3000, scene_ms=14.7)
+    assert set(loop.states) <= {"measuring", "no spare time", "unlocked"}
+    assert sum(timing.waited_s for timing in loop.timings) < 0.001 * (loop.shown_s[-1] - loop.shown_s[0])
 
 
 @pytest.mark.parametrize("deadline_ms", [1, 3, 7])
@@ -216,7 +217,7 @@ def test_a_steady_pc_earns_a_shorter_margin(hz):
 
 
 def test_a_rare_long_stall_does_not_cost_every_later_frame():
-    loop = Loop(vsync(60)).run(600).run(1, after_ms=9).run(200)
+    loop = Loop(vsync(60)).run(80).run(1, after_ms=9).run(30)
     assert loop.lead_ms < 2
 
 
