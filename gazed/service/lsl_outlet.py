@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from gazed import __version__
+from gazed.bridges.event_time import happened_s
+from gazed.client.clock import local_offset_s
 from gazed.config import Config
 from gazed.geometry import Screen
 from gazed.messages import Blink, Landing, Onset, Sample
-from gazed.sources.lsl.library import OWN_SOURCE_ID, import_pylsl, lsl_clock_offset_s
+from gazed.sources.lsl.library import OWN_SOURCE_ID, import_pylsl
 from gazed.wire.protocol import AnyMessage, Marker, Status
 
 # Label, eye, type and unit, in XDF's words where it has any.
@@ -55,7 +57,7 @@ class LslOutlet:
         Args:
             messages: Everything since the last call.
         """
-        offset_s, rows, stamps_s = lsl_clock_offset_s(self._pylsl), [], []
+        offset_s, rows, stamps_s = local_offset_s(self._pylsl.local_clock), [], []
         for message in messages:
             if isinstance(message, Status):
                 self._screen = message.screen
@@ -119,13 +121,9 @@ def _marker(message: AnyMessage) -> tuple[str, float] | None:
     if isinstance(message, Marker):
         return message.text, message.stamped_s
     if isinstance(message, Onset):
-        text, happened_ms = f"SACCADE START {message.saccade}", message.began_ms
-    elif isinstance(message, Landing):
-        text, happened_ms = f"SACCADE END {message.saccade}", message.landed_ms
-    elif isinstance(message, Blink):
-        text, happened_ms = (
-            ("BLINK END", message.t_ms) if message.ended else ("BLINK START", message.began_ms)
-        )
-    else:
-        return None
-    return text, message.captured_s + (happened_ms - message.t_ms) / 1000
+        return f"SACCADE START {message.saccade}", happened_s(message)
+    if isinstance(message, Landing):
+        return f"SACCADE END {message.saccade}", happened_s(message)
+    if isinstance(message, Blink):
+        return "BLINK END" if message.ended else "BLINK START", happened_s(message)
+    return None

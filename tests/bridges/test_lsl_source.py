@@ -6,12 +6,14 @@ from bridges.lsl_apps import CONFIG, GAZEPOINT, SCREEN, TOBII, XDF_PIXELS, Runni
 from daemons import run_gazed, running_daemon, wait_for
 
 import gazed
+from gazed.client.clock import local_offset_s
 from gazed.errors import GazedError
 from gazed.sources.lsl import finding
-from gazed.sources.lsl.library import import_pylsl, lsl_clock_offset_s
+from gazed.sources.lsl.library import import_pylsl
 from gazed.sources.lsl.settings import LslSettings
 from gazed.sources.lsl.source import LslSource
 from gazed.sources.saccade_shape import SaccadeShape
+from gazed.wire.protocol import Gap
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
 THERE, BACK = SaccadeShape(-5 + 2j, 5 + 2j, curvature=0.02), SaccadeShape(5 + 2j, -5 + 2j, curvature=0.02)
@@ -47,7 +49,7 @@ def test_a_trackers_stream_is_predicted_dated_and_recorded(tmp_path):
         assert (abs(landing.x_deg), landing.y_deg) == pytest.approx((5, 2), abs=0.7)
         assert landing.saccade in predicted
 
-    to_host_s = lsl_clock_offset_s(import_pylsl(use_network=False))
+    to_host_s = local_offset_s(import_pylsl(use_network=False).local_clock)
     t_s = np.array([sample.t_ms for sample in samples]) / 1000
     first = np.searchsorted(app.stamps_s, t_s[0] - 1e-6)
     assert t_s == pytest.approx(app.stamps_s[first : first + len(t_s)], abs=1e-6, rel=0)
@@ -72,8 +74,13 @@ def test_a_silent_or_restarted_app_is_reported_and_picked_up_again(tmp_path):
         wait_for(lambda: gaze.status.state == "reconnecting")
         assert not gaze.latest().valid
         wait_for(lambda: any("has fallen silent" in notice.text for notice in gaze.notices))
+        assert run_gazed(tmp_path, "status", "--port", daemon.port).returncode == 1
+        gaps = gaze.subscribe([Gap])
         first.paused = False
         wait_for(lambda: looks_at(3))
+        (gap,) = wait_for(gaps.pending)
+        gaps.close()
+        assert gap.duration_ms == pytest.approx(1000 * np.diff(first.stamps_s).max(), abs=1)
     with daemon, gaze:
         wait_for(lambda: gaze.status.state == "reconnecting")
         # The same name with another layout, and stamped with the time of day.

@@ -21,6 +21,9 @@ def command(
     config: ConfigOption = None,
     detach: Annotated[bool, typer.Option("--detach", help="Go on in the background.")] = False,
     record: Annotated[bool, typer.Option("--record", help="Record, whatever the source.")] = False,
+    lsl_outlet: Annotated[
+        bool, typer.Option("--lsl-outlet", help="Publish gaze and markers as LSL streams.")
+    ] = False,
     speed: SpeedOption = 1.0,
     seconds: SecondsOption = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play the file again and again.")] = False,
@@ -46,4 +49,5 @@ def command(
 
     read = partial(reader.read, lean=True)
     choice = SourceChoice(source, read, speed, seconds, loop, seed, binocular, config is not None)
-    serve(settings(config, port), choice, ServeOptions(record, wait, with_parent, quiet, private))
+    options = ServeOptions(record, wait, with_parent, quiet, private, lsl_outlet=lsl_outlet)
+    serve(settings(config, port), choice, options)

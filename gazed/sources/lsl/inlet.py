@@ -4,12 +4,12 @@ from math import inf
 from time import perf_counter
 from typing import Any
 
+from gazed.client.clock import local_offset_s
 from gazed.errors import GazedError
 from gazed.geometry import Screen
 from gazed.samples import RESTART, RawSample
 from gazed.sources.base import Arrival
 from gazed.sources.lsl.layout import Layout
-from gazed.sources.lsl.library import lsl_clock_offset_s
 from gazed.sources.lsl.settings import LslSettings
 from gazed.sources.lsl.timing import SampleTimes
 
@@ -57,7 +57,7 @@ class Inlet:
         try:
             self._layout = Layout(inlet.info(_CONNECT_S).as_xml(), settings, screen)
             inlet.open_stream(_CONNECT_S)
-            self.offset_s = inlet.time_correction(_CONNECT_S) + lsl_clock_offset_s(pylsl)
+            self.offset_s = inlet.time_correction(_CONNECT_S) + local_offset_s(pylsl.local_clock)
             self.times.judge(inlet.pull_chunk(0.0)[1])  # those that came while the clocks were compared
         except RuntimeError as error:
             raise GazedError(
@@ -118,7 +118,7 @@ class Inlet:
         least_age_s, self._least_age_s = self._least_age_s, inf
         if not self.has_own_clock:
             # liblsl measures the correction on a thread of its own, so this does not wait.
-            self.offset_s = self._inlet.time_correction(_CONNECT_S) + lsl_clock_offset_s(self._pylsl)
+            self.offset_s = self._inlet.time_correction(_CONNECT_S) + local_offset_s(self._pylsl.local_clock)
             if least_age_s < inf:
                 self.delay_s = max(least_age_s, 0.0)
         elif least_age_s < inf:  # follow a drift, but not a backlog

@@ -1,6 +1,5 @@
 """Loading pylsl, kept to this PC unless the config opens it."""
 
-from time import perf_counter
 from typing import Any
 
 from gazed.errors import GazedError, require_extra
@@ -22,7 +21,6 @@ IPv6 = disable
 [log]
 level = -3
 """
-_CLOCK_READINGS = 5
 
 
 def import_pylsl(*, use_network: bool) -> Any:
@@ -45,14 +43,3 @@ def import_pylsl(*, use_network: bool) -> Any:
     except RuntimeError as error:
         raise GazedError(f"pylsl cannot load liblsl: {' '.join(str(error).split())}") from error
     return pylsl
-
-
-def lsl_clock_offset_s(pylsl: Any) -> float:
-    """`time.perf_counter()` minus this PC's LSL clock, from the least interrupted of a few readings.
-
-    Args:
-        pylsl: The module.
-    """
-    readings = [(perf_counter(), pylsl.local_clock(), perf_counter()) for _ in range(_CLOCK_READINGS)]
-    before_s, lsl_s, after_s = min(readings, key=lambda reading: reading[2] - reading[0])
-    return (before_s + after_s) / 2 - lsl_s

@@ -54,6 +54,7 @@ class LslSource(Source):
             host: The daemon.
         """
         self._host, self._heard_s = host, perf_counter()
+        self._newest_ms = self.tracker_time_ms(self._heard_s)
         self._inlet.skip_backlog()
         host.announce("streaming")
 
@@ -68,16 +69,19 @@ class LslSource(Source):
             sleep(timeout_s)
         elif arrivals := inlet.read(timeout_s):
             self._heard_s, self.delay_ms = perf_counter(), inlet.delay_s * 1000
-            self._report_changes(inlet)
+            self._report_changes(inlet, arrivals[0][0].t_ms)
+            self._newest_ms = arrivals[-1][0].t_ms
             return arrivals
         if self._search:
             self._look_for_successor()
         elif inlet.is_lost or (perf_counter() - self._heard_s) * 1000 > self._settings.silence_timeout_ms:
             inlet.restart()
             self._search = self._pylsl.ContinuousResolver()
-            self._host.announce("reconnecting")
             what = "has ended" if inlet.is_lost else "has fallen silent"
-            self._host.notify(f"the LSL stream {inlet.stream.name()!r} {what}; waiting for it", error=True)
+            self.problem = f"the LSL stream {inlet.stream.name()!r} {what}"
+            self._silent_since_s = self._newest_ms / 1000 + inlet.offset_s
+            self._host.announce("reconnecting")
+            self._host.notify(f"{self.problem}; waiting for it", error=True)
         return ()
 
     def tracker_time_ms(self, host_s: float) -> float:
@@ -88,6 +92,17 @@ class LslSource(Source):
         """
         return (host_s - self._inlet.offset_s) * 1000
 
+    def close(self) -> None:
+        """State a silence that has lasted until now."""
+        if self._search:
+            self._end_silence(perf_counter())
+
+    def _end_silence(self, ended_s: float) -> None:
+        silent_ms = (ended_s - self._silent_since_s) * 1000
+        if silent_ms > self._settings.silence_timeout_ms / 2:  # else the samples were only held up
+            self._host.report_gap(self._newest_ms, silent_ms, self.problem)
+        self._search, self.problem = None, ""
+
     def _connect(self, stream: Any) -> None:
         self._inlet = Inlet(self._pylsl, stream, self._settings, self.screen)
         self.rate_hz, self.delay_ms = self._inlet.times.rate_hz, self._inlet.delay_s * 1000
@@ -95,10 +110,10 @@ class LslSource(Source):
         self.traits = replace(LslSource.traits, description=description)
         self._has_told_of_clock = False
 
-    def _report_changes(self, inlet: Inlet) -> None:
+    def _report_changes(self, inlet: Inlet, first_ms: float) -> None:
         self.rate_hz = inlet.times.rate_hz
         if self._search:
-            self._search = None
+            self._end_silence(first_ms / 1000 + inlet.offset_s)
             self._host.announce("streaming")
             self._host.notify(f"the LSL stream {inlet.stream.name()!r} is back")
         if inlet.times.dropped:
