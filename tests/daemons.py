@@ -5,6 +5,7 @@ with running_daemon(tmp_path, "--record", "--wait", source=path, config=toml_tex
 """
 
 import contextlib
+import json
 import os
 import socket
 import subprocess
@@ -29,6 +30,54 @@ class Daemon(DaemonProcess):
         self.process.wait()
         with contextlib.suppress(gazed.GazedError):
             self.stop()
+
+
+_SCRIPT = """
+import json, os, sys, time, gazed
+gaze = gazed.connect(int(sys.argv[1]), 60, stale_ms=500, **json.loads(sys.argv[2]))
+tracker = gaze.tracker
+for line in sys.stdin:
+    result = error = None
+    try:
+        exec(json.loads(line))
+    except Exception as failure:
+        error = str(failure) or repr(failure)
+    print(json.dumps([result, error], default=str), flush=True)
+"""
+
+
+class Script:
+    """An experiment in a process of its own, with the names `gaze` and `tracker`. It ends with its block."""
+
+    def __init__(self, port, **options):
+        command = [sys.executable, "-c", _SCRIPT, str(port), json.dumps(options)]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        self.pid = self.process.pid
+
+    def begin(self, code):
+        self.process.stdin.write(json.dumps(code).encode() + b"\n")
+
+    def run(self, code):
+        """Runs statements, and returns what they put into `result`. Their exception becomes a GazedError."""
+        self.begin(code)
+        result, error = json.loads(self.process.stdout.readline())
+        if error:
+            raise gazed.GazedError(error)
+        return result
+
+    def get(self, expression):
+        return self.run(f"result = {expression}")
+
+    def see_gaze(self):
+        self.run("while not gaze.latest().valid: time.sleep(0.005)")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        if exception[0]:
+            self.process.kill()
+        self.process.__exit__(None, None, None)
 
 
 def private_folders(folder):

@@ -36,8 +36,8 @@ _GREETING_S = 0.01  # how often it looks for clients that have come or gone
 _CHORE_S = 0.05  # heartbeats and batches take turns
 _CHORE_SLACK_S = 0.08  # a chore waits this long for a saccade to land
 _GARBAGE_OBJECTS = 1000
-_RECORDER_ANSWER_S = 1.0
-_CLOSING_S = 12.0  # enough to replace a recorder that hangs
+_RECORDER_S = 12.0  # the longest wait for the recorder; enough to replace one that hangs
+_LATENCIES_S = 3.0
 
 
 class Daemon:
@@ -139,13 +139,13 @@ class Daemon:
                 self._script.stop_recording()
             self._source.close()
         finally:
-            question, deadline_s = self._send_batch(asks=True), perf_counter() + _CLOSING_S / 4
+            question, deadline_s = self._send_batch(asks=True), perf_counter() + _LATENCIES_S
             while sidecars.owes_answer(LATENCY_MONITOR, question) and perf_counter() < deadline_s:
                 announcer.relay_reports(timeout_ms=50)  # for the final latencies
             self._state = "finished" if self._source.finished else "stopping"
             self._publish_status()
             self._send_batch(last=True)
-            deadline_s = perf_counter() + _CLOSING_S
+            deadline_s = perf_counter() + _RECORDER_S
             while not sidecars.have_ended and perf_counter() < deadline_s:
                 announcer.relay_reports(timeout_ms=5, is_ending=True)
             if loss := sidecars.loss():
@@ -288,12 +288,15 @@ class Daemon:
         return question
 
     def _why_not_recording(self) -> str:
-        """Gaze goes on flowing while the recorder looks. If it is too slow, what it has missed is kept."""
-        question, deadline_s = self._send_batch(asks=True), perf_counter() + _RECORDER_ANSWER_S
-        while self._sidecars.owes_answer(RECORDER, question) and perf_counter() < deadline_s:
-            if self._state == "streaming" and self._allowed_seq == math.inf:
+        """Asks the recorder, so that the answer is up to date. Gaze goes on flowing meanwhile."""
+        question, deadline_s = self._send_batch(asks=True), perf_counter() + _RECORDER_S
+        while self._sidecars.owes_answer(RECORDER, question):
+            if perf_counter() > deadline_s:
+                return "the recorder does not answer"
+            if flows := self._state == "streaming" and self._publisher.seq <= self._allowed_seq:
                 self._hot_path.step(READ_S)
-            self._announcer.relay_reports(timeout_ms=0 if self._state == "streaming" else 1)
+            self._announcer.relay_reports(timeout_ms=0 if flows else 5)
+            self._do_chores()
         return self._sidecars.why_not_recording()
 
     def _can_interrupt(self, name: str, client: ClientId | None) -> bool:

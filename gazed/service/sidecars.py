@@ -108,7 +108,7 @@ class Sidecars:
         return [*problems, *filter(None, [self.unsaved and self.unsaved.progress.problem])]
 
     def why_not_recording(self) -> str:
-        """Why gaze would not reach the disk, or empty. A recorder that is being replaced loses nothing."""
+        """Why gaze would not reach the disk, or empty."""
         if not self.unsaved:
             return ""
         recorder = self._sidecars[RECORDER]
@@ -132,14 +132,15 @@ class Sidecars:
                 self._socket.send_multipart([sidecar.token, encoded])
 
     def owes_answer(self, name: str, question: int) -> bool:
-        """Whether a sidecar is running and has yet to answer.
+        """Whether a sidecar has yet to answer, and still may. A recorder's successor answers in its place.
 
         Args:
             name: Which one.
             question: As in `Batch.question`.
         """
-        sidecar = self._sidecars.get(name)
-        return sidecar is not None and sidecar.is_ready and sidecar.answered < question
+        sidecar = self._sidecars[name]
+        may_answer = not sidecar.keeps_failing if name == RECORDER else sidecar.is_ready
+        return may_answer and sidecar.answered < question
 
     def reports(self, timeout_ms: int = 0) -> Iterator[tuple[str, Report]]:
         """What they have said, each with its name. This also replaces those that have failed.

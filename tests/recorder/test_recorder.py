@@ -2,19 +2,27 @@ import errno
 import os
 import threading
 import time
+from itertools import pairwise
 
+import msgspec
 import numpy as np
 import pytest
+from daemons import wait_for
+from mcap.reader import make_reader
 from sessions import Taping, marker, published, status
 
 import gazed
+from gazed.config import Config
 from gazed.errors import GazedError
 from gazed.formats import outputs
 from gazed.formats.session.reader import read_session
 from gazed.messages import Blink, Sample
 from gazed.recorder import recorder
+from gazed.recorder.progress import Checkpoint
 from gazed.samples import NEW_PARTICIPANT, RawSample
+from gazed.settings import RecordingSettings
 from gazed.sources.simulator import simulate
+from gazed.wire.calibration import Calibration
 from gazed.wire.protocol import FieldLoss, Marker, Notice, Participant, RecordingFile, Status
 
 
@@ -203,7 +211,56 @@ def test_the_backlog_is_bounded_and_the_gap_is_owned_up_to(tmp_path, disk, monke
     disk.room = 10**12
     (path,) = taping.close()
     assert path.stat().st_size < 100_000
-    assert "gaps" in read_session(path).faults[0]
+    session = read_session(path)
+    assert "gaps" in session.faults[0]
+    (gap,) = session.gaps
+    missing_ms = np.setdiff1d(np.arange(8000), session.columns["t_ms"])
+    assert gap.began_ms <= missing_ms[0] < missing_ms[-1] <= gap.began_ms + gap.duration_ms
+    assert gap.duration_ms <= len(missing_ms) + 1
+
+
+def test_a_successor_goes_on_in_the_same_file_from_any_checkpoint(tmp_path):
+    messages = [status(), Participant("P01"), *gaze(3)]
+    for seq, message in enumerate(messages, 1):
+        message.seq = seq
+    ends = [
+        index + 1 for index, each in enumerate(messages) if type(each) is Sample and each.t_ms % 500 == 499
+    ]
+    config = Config(recording=RecordingSettings(folder=str(tmp_path)))
+    checkpoint = Checkpoint()
+    for confirmed, written in pairwise(ends[:-1]):
+        successor = recorder.Recorder(config, "")
+        successor.take_over(checkpoint)
+        successor.handle(messages[:confirmed], urgent=True)
+        wait_for(lambda own=successor, seq=confirmed: [own.handle([]), own.progress().saved.seq == seq][1])
+        checkpoint = msgspec.msgpack.decode(
+            msgspec.msgpack.encode(successor.progress().saved), type=Checkpoint
+        )
+        successor.handle(messages[confirmed:written], urgent=True)  # saved, but the daemon never hears of it
+        successor._disk.close()
+    successor = recorder.Recorder(config, "")
+    successor.take_over(checkpoint)
+    successor.handle(messages)
+    successor.close()
+    (path,) = tmp_path.iterdir()
+    session = read_session(path)
+    assert np.array_equal(session.columns["t_ms"], np.arange(3000))
+    assert (session.header.participant, session.faults, session.gaps) == ("P01", [], [])
+    with path.open("rb") as file:  # a reader that would use an index finds everything too
+        batches = [
+            msgspec.msgpack.decode(each.data) for *_, each in make_reader(file).iter_messages(["sample"])
+        ]
+    assert sum(len(batch["t_ms"]) for batch in batches) == 3000 * 8
+
+
+def test_a_calibration_before_the_name_goes_into_that_participants_file(tmp_path):
+    taping = Taping(tmp_path, first=status("idle"))
+    taping.feed([Calibration("validation", "good", "GOOD", 5.0), marker("!CAL VALIDATION", 5)], after_s=1)
+    feed_until(taping, lambda: replies(taping, RecordingFile))
+    taping.feed([Participant("P01"), *gaze(0.1)])
+    (session,) = map(read_session, taping.close())
+    assert [each.outcome for each in session.calibrations] == ["good"]
+    assert (session.header.participant, session.messages(Marker)[0].text) == ("P01", "!CAL VALIDATION")
 
 
 def test_messages_that_never_reached_the_recorder_are_reported(tmp_path):

@@ -1,11 +1,14 @@
 import re
+from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mcap.reader import NonSeekingReader
 from mcap.writer import Writer
 from sessions import marker, published, write_session
 
@@ -18,7 +21,7 @@ from gazed.messages import Blink, Landing, Onset, Prediction, Sample
 from gazed.samples import NO_ADAPTATION, RESTART, RawSample
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import Observer, simulate
-from gazed.wire.protocol import FieldLoss, Frame, Latency, Marker, Notice, Participant, Status
+from gazed.wire.protocol import AnyMessage, FieldLoss, Frame, Latency, Marker, Notice, Participant, Status
 
 VERSION_1 = (
     Path(__file__).parent / "version-1.mcap"
@@ -63,6 +66,23 @@ def test_the_version_1_file_opens():
         assert session.messages(kind), kind
     assert session.messages(Prediction)[0].x_deg == 0.017711979437873178
     assert pipeline_settings_for(VERSION_1).update_ms == 10
+
+
+def test_the_first_releases_file_opens_whole(shared):
+    session = read_session(shared / "released" / "b545721" / "session.mcap")
+    assert (session.header.participant, session.faults, session.gaps) == ("S01", [], [])
+    assert session.traits.is_live
+    assert session.traits.has_tracker_calls
+    stored = {kind.kind: session.messages(kind) for kind in get_args(AnyMessage) if kind is not Sample}
+    with session.path.open("rb") as file:
+        counts = Counter()
+        for _, channel, message in NonSeekingReader(file).iter_messages(log_time_order=False):
+            payload = msgspec.msgpack.decode(message.data)
+            counts[channel.topic] += len(payload["seq"]) // 8 if channel.topic == "sample" else len(payload)
+    del counts["header"]
+    assert counts.pop("sample") == len(session.recording().t_ms) > 0
+    assert counts == {kind: len(messages) for kind, messages in stored.items() if messages}
+    assert sum(each.text.startswith("TRIALID") for each in stored["marker"]) == 2
 
 
 def test_the_pipeline_gives_the_stored_predictions_again(tmp_path):

@@ -82,7 +82,7 @@ def test_gaze_turns_invalid_when_the_daemon_dies_and_comes_back_with_it(tmp_path
             wait_for(lambda: gaze.latest().valid)
 
 
-def test_a_stalled_recorder_loses_nothing_and_a_dead_monitor_is_loud(tmp_path):
+def test_a_stalled_recorder_loses_nothing_and_a_dead_monitor_is_replaced_aloud(tmp_path):
     with running_daemon(tmp_path, "--record") as daemon, daemon.connect() as gaze:
         path, sidecars = gaze.recording_path(), gaze.call("status")["sidecars"]
         recorder = psutil.Process(sidecars["recorder"])
@@ -95,14 +95,27 @@ def test_a_stalled_recorder_loses_nothing_and_a_dead_monitor_is_loud(tmp_path):
             recorder.resume()
 
         psutil.Process(sidecars["latency"]).kill()
-        wait_for(lambda: any(notice.level == "error" for notice in gaze.notices))
-        with daemon.connect() as latecomer:
-            assert "latency process has stopped" in wait_for(lambda: latecomer.notices)[0].text
-        status = run_gazed(tmp_path, "status", "--port", daemon.port).stdout
-        assert "latency (FAILED)" in status
-        assert "ERROR" in status
+        wait_for(lambda: any("latency process has stopped" in notice.text for notice in gaze.notices))
+        wait_for(lambda: gaze.call("status")["sidecars"]["latency"] not in (None, sidecars["latency"]))
+        status = run_gazed(tmp_path, "status", "--port", daemon.port)
+        assert (status.returncode, "ERROR" in status.stdout) == (0, True)
         samples = gaze.call("status")["samples"]
     t_ms = gazed.read(path).t_ms
     assert len(t_ms) >= samples
     np.testing.assert_array_equal(t_ms, np.arange(len(t_ms)))
     assert "latency process has stopped" in next(tmp_path.rglob("*.log")).read_text(encoding="utf-8")
+
+
+def test_a_dead_thread_is_told_to_every_client_and_fails_the_status(tmp_path):
+    (tmp_path / "faulty.py").write_text(
+        "from gazed.cli.main import main\n"
+        "from gazed.service.logs import Log\n"
+        "Log._write = lambda self: 1 / 0\n"
+        "main()\n"
+    )
+    with running_daemon(tmp_path, module="faulty", env={"PYTHONPATH": str(tmp_path)}) as daemon:
+        status = run_gazed(tmp_path, "status", "--port", daemon.port)
+        assert status.returncode == 1
+        assert "the log thread has died: ZeroDivisionError" in status.stderr
+        with daemon.connect() as latecomer:
+            wait_for(lambda: any("log thread has died" in each.text for each in latecomer.notices))

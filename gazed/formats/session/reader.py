@@ -115,7 +115,10 @@ class Session:
         """
         statuses = self.messages(Status)
         if not statuses or not len(self.columns["flags"]):
-            raise GazedError(f"{self.path} holds no samples: the tracker never recorded while it was open")
+            causes = "; ".join(dict.fromkeys(gap.cause for gap in self.gaps))
+            raise GazedError(
+                f"{self.path} holds no samples: {causes or 'the tracker never recorded into it'}"
+            )
         eyes = {
             side[0].upper(): Eye(*(self.columns[f"{side}_{name}"] for name in ("x_deg", "y_deg", "pupil")))
             for side in ("left", "right")
