@@ -1,10 +1,14 @@
-"""Run the fake tracker at 2000 Hz with both eyes, and check that no sample is lost and memory stays flat."""
+"""Two long runs on the fake tracker, of an hour each.
+
+The first is steady, at 2000 Hz with both eyes: no sample may be lost, and memory must stay flat. In the
+second, faults strike at random; see chaos.py.
+"""
 
 import argparse
 import re
-import sys
 from time import perf_counter
 
+import chaos
 import numpy as np
 import psutil
 from rich.progress import track
@@ -20,7 +24,11 @@ READINGS = 60
 
 
 def soak(minutes: float) -> list[tuple[bool, str]]:
-    """Each check: whether it passed, and what was found."""
+    """Each check: whether it passed, and what was found.
+
+    Args:
+        minutes: How long to run.
+    """
     with fake_lab(RATE_HZ, Quirks(eyes="LR", burst=3, whole_milliseconds=True)) as (daemon, gaze):
         processes = {"daemon": daemon.pid, **gaze.call("status")["sidecars"]}
         if minutes >= 60:  # a client's store of unread events takes minutes to reach its bound
@@ -65,8 +73,7 @@ def soak(minutes: float) -> list[tuple[bool, str]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=60)
-    results = soak(parser.parse_args().minutes)
-    for passed, text in results:
-        print("ok  " if passed else "FAIL", text)
-    sys.exit(not all(passed for passed, _ in results))
+    parser.add_argument("--minutes", type=float, default=60, help="of each part")
+    parser.add_argument("--seed", type=int, default=0, help="of the chaos")
+    options = parser.parse_args()
+    chaos.finish([*soak(options.minutes), *chaos.run(options.seed, options.minutes)])
