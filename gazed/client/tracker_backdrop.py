@@ -41,6 +41,8 @@ class Backdrop:
 
 
 def _row_bytes(row: Any) -> bytes:
+    if getattr(row, "dtype", None) == "uint8" and row.ndim == 2 and row.shape[1] >= 3:  # an image from numpy
+        return row[:, :3].tobytes()
     row = row.tolist() if hasattr(row, "tolist") else row
     if row and isinstance(row[0], int):
         return b"".join((pixel & 0xFFFFFF).to_bytes(3, "big") for pixel in row)

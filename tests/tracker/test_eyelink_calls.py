@@ -166,7 +166,9 @@ def test_a_burst_of_messages_is_paced_and_keeps_its_order_and_times(rig):
     assert int(re.search(r"(\d+) WORD 99", text)[1]) >= 40
 
 
-@pytest.mark.parametrize("form", [lambda rgb: rgb, lambda rgb: rgb @ [1 << 16, 1 << 8, 1] + 0xFF000000])
+@pytest.mark.parametrize(
+    "form", [np.ndarray.tolist, np.uint8, lambda rgb: rgb @ [1 << 16, 1 << 8, 1] + 0xFF000000]
+)
 def test_the_host_pc_gets_the_chosen_part_of_a_backdrop(rig, form):
     lab, rgb = rig(), np.random.default_rng(0).integers(256, size=(6, 8, 3))
     (script := Operator()).picture_part = Backdrop(form(rgb), 2, 1, 5, 3).picture_part

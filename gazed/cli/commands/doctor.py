@@ -1,6 +1,8 @@
 """`gazed doctor`."""
 
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,5 +56,9 @@ def _check_display(config: Path | None, seconds: float) -> Iterable["Finding"]:
     from gazed.service.checkup.finding import Finding
     from gazed.stimuli.display_check import check_display
 
-    with own_daemon(config, 0, {"source": "simulate"}) as daemon, connect(daemon.port) as gaze:
+    with (
+        own_daemon(config, 0, {"source": "simulate"}) as daemon,
+        connect(daemon.port) as gaze,
+        redirect_stdout(sys.stderr),  # PsychoPy's warnings would spoil --json
+    ):
         return [Finding(*row) for row in check_display(gaze, seconds)]
