@@ -185,6 +185,27 @@ class Viewport(msgspec.Struct, frozen=True):
         width_pix, height_pix = (float(size) / (2 if win.useRetina else 1) for size in win.size)
         return cls(screen, width_pix, height_pix, pix_per_cm, win.monitor.getDistance())
 
+    def require_fit_for_tracker(self, win: Any) -> None:
+        """Raise `GazedError` if a real tracker's gaze cannot be placed or timed in a window.
+
+        Args:
+            win: The window that this viewport describes.
+        """
+        screen = self.screen
+        if not win.fullscr:
+            raise GazedError(
+                "the tracker measures gaze on the whole screen: open the window with fullscr=True"
+            )
+        if not win.waitBlanking:
+            raise GazedError("flips cannot be timed in a window with waitBlanking=False")
+        if not math.isclose(
+            self.width_pix / self.height_pix, screen.width_px / screen.height_px, rel_tol=0.005
+        ):
+            raise GazedError(
+                f"the window is {self.width_pix:.0f}x{self.height_pix:.0f} but the tracker's screen is "
+                f"{screen.width_px:.0f}x{screen.height_px:.0f}, another shape: correct the config's [screen]"
+            )
+
     def pix_per_unit(self, units: str) -> tuple[float, float]:
         """The pixels in one unit, across and up, at the centre of the screen.
 
@@ -285,6 +306,9 @@ def stimulus_outline_pix(stimulus: Any) -> list[tuple[float, float]]:
     """
     if hasattr(stimulus, "wrapWidth"):
         return _text_outline_pix(stimulus)
+    if hasattr(stimulus, "box"):  # a TextBox2, whose own vertices are its letters'
+        stimulus._updateVertices()  # which moves the box, as a draw would
+        stimulus = stimulus.box
     # A ShapeStim's own vertices are the triangles that fill it.
     corners = stimulus._borderPix if hasattr(stimulus, "border") else getattr(stimulus, "verticesPix", None)
     if corners is None or corners.ndim != 2:

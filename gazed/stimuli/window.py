@@ -60,7 +60,7 @@ class GazeWindow:
         self._live = status.traits.is_live
         self.viewport = Viewport.of_window(win, status.screen)
         if self._live:
-            _require_fit_for_tracker(win, self.viewport)
+            self.viewport.require_fit_for_tracker(win)
         self._lag_ms = status.display_lag_ms if status.display_lag_is_set else None
         self._flips = flip_watch(win)
         self.pacer = self._flips.pacer
@@ -108,10 +108,10 @@ class GazeWindow:
         """
         if wait:
             return self.read_for(self, mode)
-        read = self._read or self._read_now()
-        return self._place(
-            read if time.perf_counter() - read.read_s < _LONGEST_REPEAT_S else self._read_now(), mode
-        )
+        read = self._read
+        if read is None or time.perf_counter() - read.read_s > _LONGEST_REPEAT_S:
+            read = self._read_now()
+        return self._place(read, mode)
 
     def read_for(self, reader: object, mode: Mode | None) -> "Gaze":
         """`spot` for a stimulus, whose cost is then timed apart from that of other kinds.
@@ -254,8 +254,8 @@ class GazeWindow:
         lit_after_ms = scanout.lit_after_ms(self.viewport.screen.row(drawn[0].y_deg) if drawn else 0.5)
         if self._change_started:
             self._change_started = False
-            self.gaze.mark(f"DISPLAY LAG row_ms={lit_after_ms:.1f}")
-            self.gaze.mark("DISPLAY CHANGE COMPLETED")
+            self.gaze.mark(f"DISPLAY LAG row_ms={lit_after_ms:.1f}", frame.flip_s)
+            self.gaze.mark("DISPLAY CHANGE COMPLETED", frame.flip_s)
         if drawn and drawn[0].valid:
             spot, read_s = drawn
             self.sample_age_ms = spot.age_ms + (frame.flip_s - read_s) * 1000
@@ -319,16 +319,3 @@ def _monitor(screen: Screen, size_pix: tuple[int, int]) -> monitors.Monitor:
     logging.console.setLevel(level)
     monitor.setSizePix(size_pix)
     return monitor
-
-
-def _require_fit_for_tracker(win: visual.Window, viewport: Viewport) -> None:
-    screen, width_pix, height_pix = viewport.screen, viewport.width_pix, viewport.height_pix
-    if not win.fullscr:
-        raise GazedError("the tracker measures gaze on the whole screen: open the window with fullscr=True")
-    if not win.waitBlanking:
-        raise GazedError("flips cannot be timed in a window with waitBlanking=False")
-    if not math.isclose(width_pix / height_pix, screen.width_px / screen.height_px, rel_tol=0.005):
-        raise GazedError(
-            f"the window is {width_pix:.0f}x{height_pix:.0f} but the tracker's screen is "
-            f"{screen.width_px:.0f}x{screen.height_px:.0f}, another shape: correct the config's [screen]"
-        )

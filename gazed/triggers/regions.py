@@ -131,8 +131,13 @@ class Polygon:
             x_deg: Rightward from the screen's centre.
             y_deg: Upward from the screen's centre.
         """
-        edges = edges_of([complex(x - x_deg, y - y_deg) for x, y in self.vertices_deg])
-        return abs(sum(cmath.phase(end * start.conjugate()) for start, end in edges)) > math.pi
+        # A ray to the right leaves through an odd number of edges if it starts inside.
+        inside, (last_x, last_y) = False, self.vertices_deg[-1]
+        for x, y in self.vertices_deg:
+            if (y > y_deg) != (last_y > y_deg) and x_deg < x + (y_deg - y) * (last_x - x) / (last_y - y):
+                inside = not inside
+            last_x, last_y = x, y
+        return inside
 
     def chance_of(self, prediction: Prediction) -> float:
         """The chance that a saccade lands inside.

@@ -102,7 +102,7 @@ def test_a_display_change_is_marked_around_its_flip_and_lights_the_patch(win, ga
     assert re.fullmatch(r"DISPLAY LAG row_ms=\d+\.\d", marks(messages)[1])
     started, _, completed = (message.stamped_s for message in messages if message.kind == "marker")
     _, changed, following = (message.flip_s for message in messages if message.kind == "frame")
-    assert started < flipping_s < changed <= completed < following
+    assert started < flipping_s < changed == completed < following
 
 
 def test_the_pointer_drives_the_mouse_source(make_window, gaze):

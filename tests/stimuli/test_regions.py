@@ -62,6 +62,7 @@ def test_a_region_made_from_a_stimulus_lies_where_that_is_drawn(visual, window):
         visual.ShapeStim(win, vertices="cross", size=16, pos=(12, 0), **WHITE),
         visual.GratingStim(win, tex=None, mask="circle", size=(8, 5), pos=(-18, 6), ori=20),
         visual.ImageStim(win, np.ones((4, 4)), size=(7, 5), pos=(17, -7)),
+        visual.TextBox2(win, " ", pos=(8, 3), size=(9, 4), anchor="top-left", fillColor="white"),
     ]:
         assert_same_place(window, stimulus, window.region(stimulus))
 
