@@ -51,42 +51,36 @@ class InterestArea:
         xs, ys = self.points_px.T.tolist()
         return min(xs), min(ys), max(xs), max(ys)
 
-    def contains(self, x_px: Floats, y_px: Floats) -> Mask:
-        """Whether each point is inside. The right and bottom edges are not, so neighbours never overlap.
-
-        Args:
-            x_px: From the screen's left.
-            y_px: From its top.
-        """
-        left, top, right, bottom = self.box_px
-        inside = (left <= x_px) & (x_px < right) & (top <= y_px) & (y_px < bottom)
-        if self.shape == "rectangle" or not inside.any():
-            return inside
-        if self.shape == "ellipse":
-            across, down = (x_px - left) / (right - left), (y_px - top) / (bottom - top)
-            return np.hypot(across - 0.5, down - 0.5) <= 0.5
-        from matplotlib.path import Path as Polygon  # slow to import, and seldom needed
-
-        return Polygon(self.points_px).contains_points(np.column_stack([x_px, y_px]))
-
 
 def area_at(areas: list[InterestArea], x_px: Floats, y_px: Floats, t_ms: Floats) -> Indices:
     """The index of the area that holds each point, or -1. Where areas overlap, the smallest counts.
 
     Args:
-        areas: Those of one trial.
+        areas: Those of one trial; at least one.
         x_px: From the screen's left.
         y_px: From its top.
         t_ms: When gaze was there.
     """
-    boxes = np.array([area.box_px for area in areas]).reshape(-1, 4)
-    found = np.full(len(t_ms), -1, np.intp)
-    for index in np.argsort(np.prod(boxes[:, 2:] - boxes[:, :2], axis=1), kind="stable")[::-1].tolist():
-        area = areas[index]
-        shown = (area.start_ms <= t_ms) & (t_ms < area.end_ms)
-        if shown.any():
-            found[shown & area.contains(x_px, y_px)] = index
-    return found
+    left, top, right, bottom, start_ms, end_ms = np.array(
+        [(*a.box_px, a.start_ms, a.end_ms) for a in areas]
+    ).T[..., None]
+    # Without their right and bottom edges, neighbouring boxes never overlap.
+    inside = (left <= x_px) & (x_px < right) & (top <= y_px) & (y_px < bottom)
+    inside &= (start_ms <= t_ms) & (t_ms < end_ms)
+    for area, own in zip(areas, inside, strict=True):
+        if area.shape != "rectangle" and own.any():
+            own[own] = _within_outline(area, np.column_stack([x_px[own], y_px[own]]))
+    smallest = np.where(inside, (right - left) * (bottom - top), inf).argmin(axis=0)
+    return np.where(inside.any(axis=0), smallest, -1)
+
+
+def _within_outline(area: InterestArea, points_px: Floats) -> Mask:
+    if area.shape == "ellipse":
+        first, opposite = area.points_px
+        return np.linalg.norm((points_px - first) / (opposite - first) - 0.5, axis=1) <= 0.5
+    from matplotlib.path import Path as Polygon  # slow to import, and seldom needed
+
+    return Polygon(area.points_px).contains_points(points_px)
 
 
 def read_areas(

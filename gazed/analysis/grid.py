@@ -71,7 +71,9 @@ def _merge_around_dropouts(recording: Recording, eyes: Floats, seen: Mask, merge
     """EyeMerger takes one sample at a time, so it gets only those where it may differ from the mean."""
     t_ms = rising_times_ms(recording)
     last_dropout_ms = np.maximum.accumulate(np.where(seen.all(axis=0), -np.inf, t_ms))
-    unsettled = t_ms - last_dropout_ms <= _MERGER_SETTLES_MS
+    any_seen = seen.any(axis=0)
+    # The first sample of a blink is enough to tell it that both eyes were lost.
+    unsettled = (t_ms - last_dropout_ms <= _MERGER_SETTLES_MS) & (any_seen | np.roll(any_seen, 1))
     restarts = recording.flags & RESTART > 0
     paced = np.diff(t_ms // _DISPARITY_STEP_MS, prepend=np.inf) != 0
     rows = np.flatnonzero(unsettled | paced | restarts)
