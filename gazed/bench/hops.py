@@ -1,15 +1,14 @@
-"""The floor under any latency, one bare ZeroMQ hop, and the company that a benchmark keeps."""
+"""For benchmarks: one bare ZeroMQ hop as the floor under any latency, and daemons and loads to run."""
 
 import math
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from struct import Struct
-from typing import Any
 
 import psutil
 import zmq
@@ -30,6 +29,10 @@ class BareHop:
     """From a send in one process to the receive in another, on loopback TCP.
 
     Half is timed on entering and half on leaving, since a machine's speed drifts during what lies between.
+
+    Args:
+        rate_hz: Messages a second.
+        seconds: How long to time, in all.
     """
 
     def __init__(self, rate_hz: float, seconds: float) -> None:
@@ -39,6 +42,7 @@ class BareHop:
 
     @property
     def latency(self) -> StageLatency:
+        """All hops timed so far."""
         return self._hops.summary()
 
     def __enter__(self) -> "BareHop":
@@ -66,25 +70,40 @@ class BareHop:
 
 @contextmanager
 def subscribers(count: int, port: int) -> Iterator[None]:
-    """Processes that read every message of the daemon on `port`; all are reading once this is entered."""
+    """Run processes that read every message of a daemon. All are reading once this is entered.
+
+    Args:
+        count: How many.
+        port: The daemon's.
+    """
     with _helpers(count, "subscribe", port):
         yield
 
 
 @contextmanager
 def busy_cores() -> Iterator[None]:
+    """Keep every core busy."""
     with _helpers(os.cpu_count() or 1, "spin"):
         yield
 
 
 @contextmanager
-def bench_daemon(*arguments: object, config: str = "", **launch: Any) -> Iterator[DaemonProcess]:
-    """A daemon on a free port, whose recordings are thrown away."""
+def bench_daemon(
+    *arguments: object, config: str = "", module: str = "gazed", env: Mapping[str, str] | None = None
+) -> Iterator[DaemonProcess]:
+    """A daemon on a free port, whose recordings are thrown away.
+
+    Args:
+        *arguments: For `gazed serve`.
+        config: TOML text, without a [recording] section.
+        module: What to run in place of gazed, such as the fake tracker.
+        env: Environment variables to add.
+    """
     with tempfile.TemporaryDirectory() as folder:
         settings = Path(folder) / "bench.toml"
         settings.write_text(f'{config}\n[recording]\nfolder = "."\n', encoding="utf-8")
         with DaemonProcess(
-            [*map(str, arguments), "--port", "0", "--config", str(settings)], **launch
+            [*map(str, arguments), "--port", "0", "--config", str(settings)], module=module, env=env
         ) as daemon:
             yield daemon
 

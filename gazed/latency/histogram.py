@@ -11,7 +11,11 @@ _EDGES_MS = [0.001 * _GROWTH**index for index in range(math.ceil(math.log(1e8, _
 
 
 class Histogram:
-    """Its percentiles are never too low, and at most 2% too high."""
+    """Counts durations. Its percentiles are never too low, and at most 2% too high.
+
+    Args:
+        budget_ms: A longer duration counts as an overrun.
+    """
 
     def __init__(self, budget_ms: float) -> None:
         self.budget_ms = budget_ms
@@ -20,6 +24,11 @@ class Histogram:
         self._bins = [0] * (len(_EDGES_MS) + 1)
 
     def add(self, duration_ms: float) -> None:
+        """Count one.
+
+        Args:
+            duration_ms: How long it took.
+        """
         self._bins[bisect_left(_EDGES_MS, duration_ms)] += 1
         self.count += 1
         if duration_ms > self._max_ms:
@@ -28,6 +37,7 @@ class Histogram:
             self.overruns += 1
 
     def summary(self) -> StageLatency:
+        """All that were counted so far."""
         totals = list(accumulate(self._bins))
 
         def percentile_ms(share: float) -> float:
@@ -40,5 +50,10 @@ class Histogram:
 
 
 def is_over_budget(count: int, overruns: int) -> bool:
-    """Whether p99 is over: counted exactly, and not read from the bins."""
+    """Whether p99 is over: counted exactly, and not read from the bins.
+
+    Args:
+        count: How many cases there were.
+        overruns: How many of them were over the budget.
+    """
     return overruns * 100 > count

@@ -18,6 +18,12 @@ _REMINDER_S = 60.0
 
 
 class LatencyMonitor:
+    """Collects each stage's durations, and warns when one is over its budget.
+
+    Args:
+        budget: What p99 of each stage may be.
+    """
+
     def __init__(self, budget: BudgetSettings) -> None:
         self._stages = {name: Histogram(getattr(budget, f"{name}_ms")) for name in STAGES}
         self._judged = dict.fromkeys(STAGES, (0, 0))  # count and overruns at the start of the window
@@ -26,7 +32,12 @@ class LatencyMonitor:
         self._summarised_s = self._window_start_s = -math.inf
 
     def add_timings(self, timings_s: Sequence[float], samples_dropped: int) -> None:
-        """`samples_dropped` is the total so far."""
+        """Count the daemon's own stages.
+
+        Args:
+            timings_s: For each sample in turn, a duration for each of `TIMED_STAGES`.
+            samples_dropped: The total so far.
+        """
         self._samples_dropped = samples_dropped
         for column, name in enumerate(TIMED_STAGES):
             add = self._stages[name].add
@@ -35,20 +46,35 @@ class LatencyMonitor:
                     add(duration_s * 1000)
 
     def add_delivery(self, duration_s: float) -> None:
+        """Count one message's way to a subscriber.
+
+        Args:
+            duration_s: From its sending to its reading.
+        """
         self._stages["delivery"].add(duration_s * 1000)
 
     def add_frames(self, frames: Sequence[Frame]) -> None:
+        """Count how old gaze was at each flip, and the frames that were dropped.
+
+        Args:
+            frames: As scripts reported them.
+        """
         for frame in frames:
             self._frames_dropped += frame.frames_dropped
             if math.isfinite(frame.sample_age_ms):
                 self._stages["sample_to_flip"].add(frame.sample_age_ms)
 
     def summary(self) -> Latency:
+        """Every stage since the start."""
         stages = {name: histogram.summary() for name, histogram in self._stages.items()}
         return Latency(stages, stages["wait"].count, self._samples_dropped, self._frames_dropped)
 
     def due(self, now_s: float) -> list[AnyMessage]:
-        """The summary and the warnings whose time has come."""
+        """The summary and the warnings whose time has come.
+
+        Args:
+            now_s: The `perf_counter()` time.
+        """
         messages: list[AnyMessage] = []
         if now_s - self._summarised_s >= _SUMMARY_S:
             self._summarised_s = now_s
@@ -75,4 +101,9 @@ class LatencyMonitor:
 
 
 def broken_budgets(latency: Latency) -> list[str]:
+    """The names of the stages whose p99 is over budget.
+
+    Args:
+        latency: A monitor's summary.
+    """
     return [name for name, stage in latency.stages.items() if is_over_budget(stage.count, stage.overruns)]

@@ -8,6 +8,11 @@ from gazed.wire.protocol import StageLatency
 
 
 def stage_lines(stages: Mapping[str, StageLatency]) -> list[str]:
+    """A heading, and a line for each stage that was measured.
+
+    Args:
+        stages: By name.
+    """
     lines = [f"{'stage (ms)':<15}{'count':>10}{'p50':>9}{'p99':>9}{'max':>9}{'budget':>9}{'overruns':>10}"]
     for name, stage in stages.items():
         if stage.count:
@@ -20,6 +25,11 @@ def stage_lines(stages: Mapping[str, StageLatency]) -> list[str]:
 
 
 def outcome_text(outcome: Outcome) -> str:
+    """What `gazed replay` prints.
+
+    Args:
+        outcome: What its subscriber found.
+    """
     lines = [
         f"{outcome.samples} samples ({outcome.samples_dropped} dropped), {outcome.saccades} saccades, "
         f"{outcome.predictions} predictions",

@@ -15,27 +15,43 @@ from gazed.wire.protocol import BACKLOG, AnyMessage, Latency, StageLatency, Stat
 
 
 class Percentiles(msgspec.Struct):
-    p50: float | None  # None if nothing was measured
+    """In milliseconds; each is None if nothing was measured."""
+
+    p50: float | None
     p99: float | None
     max: float | None
 
 
 class Outcome(msgspec.Struct):
+    """What `gazed replay --json` prints.
+
+    Attributes:
+        latency_ms: From a sample coming in to its prediction being read here.
+        sample_latency_ms: The same for the samples themselves.
+        landing_error_deg: The mean distance of a prediction from where the detector then saw the eye land.
+        hold_error_deg: The same for the newest sample, at the same moments.
+        stages: Those that were measured, by name.
+        over_budget: The names of those whose p99 is over budget.
+    """
+
     samples: int
     samples_dropped: int
     saccades: int
     predictions: int
-    latency_ms: Percentiles  # from a sample coming in to its prediction being read here
-    sample_latency_ms: Percentiles  # the same for the samples themselves
-    # Means over all predictions of the distance to where the detector then saw the eye land.
+    latency_ms: Percentiles
+    sample_latency_ms: Percentiles
     landing_error_deg: float | None
-    hold_error_deg: float | None  # of the newest sample, at the same moments
+    hold_error_deg: float | None
     stages: dict[str, StageLatency]
     over_budget: list[str]
 
 
 def lead(daemon: Client) -> Iterator[AnyMessage]:
-    """Start a daemon that waits for us, and never let it get further ahead than our backlog holds."""
+    """Start a waiting daemon and yield its messages, never letting it get further ahead than we can hold.
+
+    Args:
+        daemon: A client of one that was started with `--wait --private`.
+    """
     stride = BACKLOG // 4
     allowed_seq = 0
     for message in daemon.stream():
@@ -50,7 +66,13 @@ def follow(
     budget: BudgetSettings,
     on_landing: Callable[[Landing, float, float], None] | None = None,
 ) -> Outcome:
-    """Read `messages` to their end or Ctrl-C. `on_landing` also gets that saccade's mean error and hold's."""
+    """Read a daemon's messages to their end or Ctrl-C, and sum them up.
+
+    Args:
+        messages: As `Client.stream` gives them.
+        budget: What p99 of each stage may be.
+        on_landing: Gets each landing, with the saccade's mean errors for prediction and for holding.
+    """
     of_predictions, of_samples, delivery = (
         Histogram(math.inf),
         Histogram(math.inf),

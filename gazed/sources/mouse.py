@@ -22,7 +22,11 @@ _PUPIL = 1000.0
 
 
 class MouseSource(PacedSource):
-    """Glides after a pointer that is near, and makes a saccade to one that is not."""
+    """Glides after a pointer that is near, and makes a saccade to one that is not.
+
+    Args:
+        screen: What converts the pointer's pixels to degrees; a nominal one if None.
+    """
 
     traits = SourceTraits(follows_pointer=True, description="a computer mouse")
 
@@ -35,6 +39,13 @@ class MouseSource(PacedSource):
         super().__init__("mouse", samples, screen or NOMINAL_SCREEN, 1000.0)
 
     def call(self, name: str, args: Sequence[Any], caller: Caller) -> Any:
+        """Serve the call "pointer".
+
+        Args:
+            name: The call.
+            args: The pointer's x and y, in tracker pixels.
+            caller: The script.
+        """
         if name != "pointer":
             return super().call(name, args, caller)
         try:

@@ -24,12 +24,24 @@ Pose = tuple[complex, float]
 
 @dataclass(frozen=True)
 class Observer:
-    noise_deg: float = 0.01  # standard deviation on each axis
-    pupil: float = 1000.0  # mean size, in a tracker's arbitrary units
-    pupil_variation: float = 0.05  # slow changes, as a share of the mean
+    """How a simulated person's eyes behave.
+
+    Attributes:
+        noise_deg: The standard deviation of the noise on each axis.
+        pupil: Its mean size, in a tracker's arbitrary units.
+        pupil_variation: Its slow changes, as a share of the mean.
+        blinks_per_min: On average.
+        pursuit_share: The share of fixations that follow something.
+        scotoma_deg: Its diameter. It makes fixation less stable, and saccades more frequent and smaller.
+        binocular: Give both eyes, and not only the left.
+    """
+
+    noise_deg: float = 0.01
+    pupil: float = 1000.0
+    pupil_variation: float = 0.05
     blinks_per_min: float = 10.0
-    pursuit_share: float = 0.08  # of fixations
-    scotoma_deg: float = 0.0  # diameter; makes fixation less stable, and saccades more frequent and smaller
+    pursuit_share: float = 0.08
+    scotoma_deg: float = 0.0
     binocular: bool = False
 
 
@@ -40,7 +52,15 @@ def simulate(
     observer: Observer | None = None,
     truth: list[tuple[float, SaccadeShape]] | None = None,
 ) -> Iterator[RawSample]:
-    """Samples from time 0, for ever unless `seconds` is given. Each saccade and its start go into `truth`."""
+    """An observer's samples, from time 0.
+
+    Args:
+        rate_hz: The sampling rate.
+        seconds: For how long; None goes on for ever.
+        seed: The same seed gives the same samples.
+        observer: How the eyes behave; by default as `Observer()`.
+        truth: A list that gains each saccade's start in milliseconds, and its shape.
+    """
     observer = observer or Observer()
     step_ms = 1000 / rate_hz
     poses = _Movements(observer, step_ms, random.Random(seed), truth).poses()
@@ -128,6 +148,17 @@ class _Movements:
 
 
 class SimulatorSource(PacedSource):
+    """Plays `simulate` in real time.
+
+    Args:
+        screen: What converts between degrees and pixels; a nominal one if None.
+        rate_hz: The sampling rate.
+        seed: The same seed gives the same samples.
+        observer: How the eyes behave.
+        speed: How many times as fast as real time to play.
+        seconds: After how much gaze to end; None goes on for ever.
+    """
+
     traits = SourceTraits(description="a simulated observer")
 
     def __init__(

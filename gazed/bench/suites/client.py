@@ -15,6 +15,11 @@ _IOHUB, _IOHUB_MS = "ioHub getLastGazePosition, as measured separately", 0.25
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Time the client's calls at 144 Hz, and after a pause.
+
+    Args:
+        quick: Run for seconds, and not minutes.
+    """
     frames, pause_s = (300, 2) if quick else (3000, 120)
     with bench_daemon("--source", "simulate") as daemon, connect(daemon.port) as gaze:
         at = _each_frame(frames, lambda: gaze.at(perf_counter() + 0.012))

@@ -19,6 +19,8 @@ _P99_MS = 1.0
 
 
 class Case(NamedTuple):
+    """The conditions of one measurement; `busy` means that every core has other work."""
+
     rate_hz: int = 1000
     eyes: int = 1
     subscribers: int = 1
@@ -42,6 +44,11 @@ _OTHERS = [
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Time the daemon on a simulated observer, in each case.
+
+    Args:
+        quick: Run for seconds, and not minutes.
+    """
     yield from _figures(Case(), 8 if quick else 60)
     for case in [Case(2000, 2)] if quick else _OTHERS:
         yield from _figures(case, 4 if quick else 20)
@@ -54,6 +61,14 @@ def _figures(case: Case, seconds: float) -> Iterator[Figure]:
 
 
 def latency_figures(name: str, outcome: Outcome, hop: StageLatency, has_targets: bool) -> Iterator[Figure]:
+    """The median and p99 of a run, each beside the bare hop's.
+
+    Args:
+        name: What was measured.
+        outcome: The run.
+        hop: The bare hop at the same time.
+        has_targets: Whether the figures have limits.
+    """
     p50_limit_ms, p99_limit_ms = (_MOST_HOPS * hop.p50_ms, _P99_MS) if has_targets else (None, None)
     latency = outcome.latency_ms
     yield Figure(f"{name}, median", latency.p50 or math.inf, "ms", "bare hop", hop.p50_ms, p50_limit_ms)

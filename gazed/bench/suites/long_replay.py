@@ -21,6 +21,11 @@ _SETTLING_S = 5
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Replay a long file, and compare its end with its start.
+
+    Args:
+        quick: Run for seconds, and not minutes.
+    """
     seconds = 20 if quick else 600
     with tempfile.TemporaryDirectory() as folder:
         write_asc(path := Path(folder) / "long.asc", seconds // 60 + 1)

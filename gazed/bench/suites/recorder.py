@@ -27,35 +27,40 @@ _TRIAL_MS = 4000
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Record simulated experiments, and read them back.
+
+    Args:
+        quick: Run for seconds, and not minutes.
+    """
     for rate_hz, seconds in [(1000, 20), (2000, 60 if quick else 3600)]:
         name = f"{seconds} s of both eyes at {rate_hz} Hz"
         with TemporaryDirectory() as folder:
-            taping = Taping(Path(folder), rate_hz, seconds)
+            recording = _FastRecording(Path(folder), rate_hz, seconds)
             yield Figure(
                 f"recorder CPU, {name}",
-                100 * taping.recorder_cpu_s / seconds,
+                100 * recording.recorder_cpu_s / seconds,
                 "% of a core",
                 "encoding each message once",
-                100 * taping.encoding_cpu_s / seconds,
+                100 * recording.encoding_cpu_s / seconds,
                 limit=3,
             )
-            yield Figure(f"recorder memory growth, {name}", taping.growth_bytes / 1e6, "MB", limit=10)
+            yield Figure(f"recorder memory growth, {name}", recording.growth_bytes / 1e6, "MB", limit=10)
             yield Figure(
                 f"session file size, {name}",
-                taping.path.stat().st_size / 1e6,
+                recording.path.stat().st_size / 1e6,
                 "MB",
                 "the same messages as sent",
-                taping.sent_bytes / 1e6,
+                recording.sent_bytes / 1e6,
             )
             start_s = time.perf_counter()
-            taping.path.read_bytes()
+            recording.path.read_bytes()
             bytes_s = time.perf_counter()
-            read(taping.path)
+            read(recording.path)
             read_s = time.perf_counter() - bytes_s
             yield Figure(f"reading a session, {name}", read_s, "s", "reading its bytes", bytes_s - start_s)
 
 
-class Taping:
+class _FastRecording:
     """Records a simulated experiment as fast as it can, on the experiment's own clock."""
 
     def __init__(self, folder: Path, rate_hz: float, seconds: int) -> None:
