@@ -19,6 +19,7 @@ FEWEST_FIXATIONS = 2 * BATCH_FIXATIONS  # with fewer, another task cannot be tol
 
 # In standard deviations: the root mean square over the profile, and the pupil's level alone.
 _FARTHEST, _FARTHEST_PUPIL = 1.5, 4.0
+_MOST_FOR_ONE = 3.0  # a person has a few odd habits, whereas another task changes many figures at once
 # A few participants can agree by luck, so people are always taken to differ by this much.
 _LEAST_PERSONAL_SHARE = 0.1  # of the variance between one person's batches
 _LEAST_PUPIL_SPREAD = 0.25  # in the logarithm of its size
@@ -131,7 +132,7 @@ class Profile(msgspec.Struct, frozen=True):
         squares = (own - own.clip(low, high)) ** 2 / (personal + batch / len(batches))
         names = [*self.measures, *self.measures, *_POSITIONS[: len(self.centre_deg)]]
         odd_pupil = "pupil" in names and squares[names.index("pupil")] > _FARTHEST_PUPIL**2
-        if _mean(squares) <= _FARTHEST**2 and not odd_pupil:
+        if _mean(np.minimum(squares, _MOST_FOR_ONE**2)) <= _FARTHEST**2 and not odd_pupil:
             return ""
         worst = list(dict.fromkeys(_MEASURES[names[place]] for place in np.argsort(-squares)))[:2]
         return f"this gaze is unlike the model's training data, most in {' and '.join(worst)}"
