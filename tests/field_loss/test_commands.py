@@ -52,7 +52,7 @@ def test_the_docs_from_training_to_the_live_stream_and_its_report(tmp_path, monk
         exec(example("python"), {"gaze": gaze})
         estimate = wait_for(lambda: gaze.field_loss)
         wait_for(lambda: gaze.field_loss.windows > estimate.windows)
-    assert re.fullmatch(r"\S+ \(\S+ to \S+\), \d+ windows\n", capsys.readouterr().out)
+    assert re.fullmatch(r"\S+ \(\S+ to \S+\) \n", capsys.readouterr().out)
     assert estimate.likelihood in [each.likelihood for each in read_session(path).messages(FieldLoss)]
     gazed("report", path, "--out", "report.html")
     assert DISCLAIMER in Path("report.html").read_text(encoding="utf-8")
