@@ -6,7 +6,8 @@ _INSTEAD = {
     "gaze.latest(), or gaze.at(photon_time) for drawing": "getNewestSample",
     "gaze.events() for saccades and blinks, or gaze.stream() for every sample": (
         "getNextData getFloatData getLastData getDataCount waitForData waitForNextData resetData dataSwitch "
-        "startPlayBack stopPlayBack calculateVelocity calculateVelocityXY"
+        "startPlayBack stopPlayBack calculateVelocity calculateVelocityXY "
+        "STARTSACC ENDSACC ENDFIX FIXUPDATE STARTBLINK ENDBLINK"
     ),
     "startRecording() and stopRecording()": "startData stopData",
     "isRecording()": "getRecordingStatus isInDataBlock",

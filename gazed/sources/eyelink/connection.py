@@ -14,7 +14,7 @@ from gazed.sources.eyelink.tracker_text import pixel_bounds
 from gazed.wire.tracker_codes import IN_DISCONNECT_MODE, IN_RECORD_MODE
 
 _REPLY_S = 0.1
-_USUAL_CALIBRATION = "HV9"
+_LAYOUTS, _USUAL_LAYOUT = ("H3", "HV3", "HV5", "HV9", "HV13"), "HV9"
 # What a tracker replies in place of a value
 _NO_VALUE = re.compile("unknown|not supported|error", re.IGNORECASE)
 
@@ -84,7 +84,8 @@ class Connection:
         """Send the config's screen, filters and rate."""
         self.command(self._screen_command)
         # The tracker places its targets when it gets this, so they would stay where an older screen had them.
-        self.command(f"calibration_type = {self.read_setting('calibration_type') or _USUAL_CALIBRATION}")
+        layout = self.read_setting("calibration_type")
+        self.command(f"calibration_type = {layout if layout in _LAYOUTS else _USUAL_LAYOUT}")
         self.command(f"heuristic_filter {self._settings.link_filter} {self._settings.file_filter}")
         self.command(f"sample_rate = {self._settings.rate_hz}")
 

@@ -15,7 +15,7 @@ from gazed.wire.edf_names import path_in_data_folder
 from gazed.wire.tracker_codes import DFILE_IS_OPEN
 
 # The library's words for a transfer that failed on this side, of a file that the tracker does have
-_LOCAL_FAILURE = re.compile("local file|writing|aborted")
+_LOCAL_FAILURE = re.compile("local file|writing")
 
 
 class _NoSuchFile(GazedError):
@@ -64,9 +64,12 @@ class EdfFiles:
 
     def close(self) -> None:
         """End the open file, if there is one."""
-        code = self._link.connected().eyelink.closeDataFile()
-        if code and self.open_name:
-            raise GazedError(f"the tracker could not close {self.open_name} (code {code})")
+        try:
+            if code := self._link.connected().eyelink.closeDataFile():
+                raise RuntimeError(f"code {code}")
+        except RuntimeError as error:
+            if self.open_name:  # else it was only in case an earlier daemon left one open
+                raise GazedError(f"the tracker could not close {self.open_name}: {error}") from error
         self.open_name = None
 
     def fetch(self, name: str, dest: str) -> Path:
