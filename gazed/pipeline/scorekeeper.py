@@ -19,7 +19,7 @@ _NOTE_EVERY_MS = 7.9
 _SHARES = (1.0, 0.6, 0.3, 0.0)
 # The path is made for the frames just after a landing, and all frames are scored here. So a smaller share
 # takes over only if it does far better.
-_USUAL_START = (0.75, 1.0, 1.0, 1.0), (0.0, 3.0, 3.0, 3.0)  # handicaps, and errors to begin with
+_USUAL_START = (0.75, 1.0, 1.0, 1.0), (0.0, 8.0, 8.0, 8.0)  # handicaps, and errors to begin with
 _SLOW_START = (1.0, 1.0, 1.0, 1.0), (1.0, 0.6, 0.3, 0.0)
 _FLIGHT_MEMORY = 200
 # Until the eye has gone this far it may be noise, and such starts are scored apart from real flights.

@@ -1,48 +1,70 @@
 """The CSV of `gazed predict`: what a subscriber would have known after each sample."""
 
-import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
+from gazed.analysis.hint_table import hints_by_row
 from gazed.errors import GazedError
-from gazed.formats.recording import Recording
-from gazed.formats.session.reader import model_mismatch, pipeline_settings_for
+from gazed.formats.outputs import whole_file
+from gazed.formats.recording import Recording, warn
+from gazed.formats.session.reader import model_mismatch, pipeline_settings_for, stored_hints
+from gazed.messages import Hint
 from gazed.pipeline.offline import trace
 from gazed.pipeline.pipeline import Pipeline
 from gazed.settings import PipelineSettings
 
-_FLAGS = ("in_saccade", "valid")
 COLUMNS = (
     *("t_ms", "in_saccade", "landing_x_deg", "landing_y_deg", "display_x_deg", "display_y_deg"),
     *("radius_deg", "time_to_landing_ms", "valid", "x_deg", "y_deg"),
 )
+_HINT_COLUMNS = ("candidate", "candidate_probability")
+_ROWS_AT_ONCE = 500_000
+
+
+class Job(NamedTuple):
+    """One file's work."""
+
+    recording: Path
+    out: Path
+    hints: list[Hint] | None  # None for those that a session file holds
 
 
 def write_predictions(
-    read: Callable[[Path], Recording],
-    settings: PipelineSettings | None,
-    latency_ms: float,
-    job: tuple[Path, Path],
+    read: Callable[[Path], Recording], settings: PipelineSettings | None, latency_ms: float, job: Job
 ) -> str | None:
-    """Returns why the recording could not be read, so that one bad file does not stop the others.
+    """Write one recording's CSV, whole or not at all.
 
-    `job` is the recording and the CSV. Without `settings`, a session file runs with its own.
+    Args:
+        read: Reads a recording.
+        settings: The pipeline's; without them, a session file runs with its own.
+        latency_ms: From a sample to its frame being seen.
+        job: What to read and write.
+
+    Returns:
+        Why the recording could not be read, if so. One bad file does not stop the others.
     """
-    path, out = job
+    path = job.recording
     try:
         recording = read(path)
     except GazedError as error:
         return str(error)
     pipeline = Pipeline(pipeline_settings_for(path, settings))
     if mismatch := model_mismatch(path, pipeline.model_sha256):
-        warnings.warn(mismatch, stacklevel=1)
-    traced = trace(recording.samples(), pipeline, latency_ms)
-    table = pl.DataFrame({name: getattr(traced, name) for name in COLUMNS}, nan_to_null=True)
-    out.parent.mkdir(parents=True, exist_ok=True)
+        warn(mismatch)
+    hints = stored_hints(path) if job.hints is None else hints_by_row(job.hints, recording)
+    traced = trace(recording.samples(), pipeline, latency_ms, hints)
+
+    columns = {name: getattr(traced, name) for name in COLUMNS}
+    if hints:
+        columns |= {name: traced.of_predictions(name) for name in _HINT_COLUMNS}
     # Times keep every digit, so that rows can be matched with the input's.
-    table.with_columns(pl.col(_FLAGS).cast(pl.UInt8), pl.col("t_ms").cast(pl.String)).write_csv(
-        out, float_precision=5
-    )
+    types = {"t_ms": pl.String, "in_saccade": pl.UInt8, "valid": pl.UInt8, "candidate": pl.UInt16}
+    table = pl.DataFrame(columns, nan_to_null=True).cast({name: types[name] for name in types if name in columns})
+    with whole_file(job.out) as file:
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            rows = table.slice(start, _ROWS_AT_ONCE)
+            file.write(rows.write_csv(include_header=not start, float_precision=5).encode())
     return None

@@ -19,23 +19,34 @@ def command(
     latency_ms: Annotated[
         float, typer.Option(min=0, max=50, help="From a sample to its frame being seen.")
     ] = 20,
+    expect: Annotated[
+        Path | None,
+        typer.Option(help="A table of where the eye was likely to go: recording, t_ms, x_deg, y_deg, weight."),
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Run the daemon's pipeline over recordings, offline, starting afresh for each."""
     from functools import partial
 
+    from gazed.analysis.hint_table import read_hint_table
     from gazed.config import load_config
-    from gazed.formats.outputs import output_paths
-    from gazed.reports.prediction_table import write_predictions
+    from gazed.formats.outputs import output_paths, refuse_overwriting
+    from gazed.reports.prediction_table import Job, write_predictions
     from gazed.workers import run_jobs
 
     if math.isnan(latency_ms):
         raise GazedError("--latency-ms must be a number from 0 to 50")
     settings = load_config(config).pipeline if config else None
     outputs = output_paths(files, out, ".csv")
+    jobs = [Job(path, output, None) for path, output in zip(files, outputs, strict=True)]
+    if expect:
+        for output in outputs:
+            refuse_overwriting(output, [expect])
+        hints = read_hint_table(expect, files, reader.options.encoding)
+        jobs = [job._replace(hints=own) for job, own in zip(jobs, hints, strict=True)]
     work = partial(write_predictions, reader.read, settings, latency_ms)
     failures = [
-        text for text in run_jobs(work, list(zip(files, outputs, strict=True)), None, "Predicting") if text
+        text for text in run_jobs(work, jobs, None, "Predicting") if text
     ]
     if failures:
         raise GazedError("\ngazed: ".join(failures))
