@@ -54,7 +54,7 @@ def read_hint_table(path: Path, recordings: Sequence[Path], encoding: str) -> li
                 f"{' or any other of these recordings' if len(unnamed) > 1 else ''}; "
                 f"it names recordings such as {sheet.texts('recording')[0]}"
             )
-        warn(f"{path} has no row for {len(unnamed)} of the recordings, such as {stem(unnamed[0])}: they get no hints")
+        warn(f"{path} has no row for {len(unnamed)} of the recordings, such as {stem(unnamed[0])}")
 
     def hint_of(number: int, t_ms: float, rows: list[int]) -> Hint:
         points_deg = list(zip(numbers["x_deg"][rows].tolist(), numbers["y_deg"][rows].tolist(), strict=True))

@@ -36,7 +36,9 @@ class Contest:
         """
         kept, lead_deg = self._kept, abs(errors_deg[0] - errors_deg[-1])
         weight = _LARGEST_LEAD_DEG / lead_deg if lead_deg > _LARGEST_LEAD_DEG else 1.0
-        sums = [kept * total + weight * error for total, error in zip(self._sums_deg, errors_deg, strict=True)]
+        sums = [
+            kept * total + weight * error for total, error in zip(self._sums_deg, errors_deg, strict=True)
+        ]
         self._sums_deg = sums
         scores = list(map(mul, sums, self._handicaps))
         self.pays = sums[0] <= sums[-1] * (_CLEARLY_WORSE if self.pays else 1)

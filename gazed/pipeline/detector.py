@@ -15,6 +15,7 @@ from gazed.pipeline.predictor import Predictor, Reading
 from gazed.pipeline.tuning import Tuning
 
 _MOVING_DEG_MS = 0.03  # the offline rule's threshold
+_SPEEDING_UP = 1.25
 _EARLIEST_PAUSE_MS = 3.0  # after detection
 _STILL_MS = 20.0  # a saccade has landed once the eye has been still for this long, whatever the network says
 _LONGEST_SACCADE_MS = 250.0
@@ -53,6 +54,7 @@ class Detector:
         self._saccades = 0
         self._has_history = False
         self._due_ms = self._stirred_ms = self._returned_ms = 0.0
+        self._refused_ms = self._refused_deg_ms = 0.0  # when, and at what speed, a stir was last no saccade
         self._calm_deg = self.steady_deg
         self._pause: tuple[float, complex] | None = None  # when and where this saccade first slowed down
         self._lost_ms: float | None = None
@@ -120,7 +122,12 @@ class Detector:
                 self._calm_deg = motion.steady_deg
 
     def _examine_stir(self, events: list[GazeMessage]) -> None:
-        t_ms = self.motion.t_ms
+        t_ms, speed = self.motion.t_ms, self.motion.speed_deg_ms
+        if (
+            0 < t_ms - self._refused_ms < self._tuning.refusal_ms
+            and speed < _SPEEDING_UP * self._refused_deg_ms
+        ):
+            return
         reading = self._predictor.examine(self.motion)
         if self._is_blink(reading):
             self._begin_blink(t_ms, t_ms, events)
@@ -135,6 +142,8 @@ class Detector:
             events.append(self.onset)
             self._due_ms, self._pause = t_ms, None
             self._predict(reading, events)
+        else:
+            self._refused_ms, self._refused_deg_ms = t_ms, speed
 
     def _is_blink(self, reading: Reading) -> bool:
         tuning = self._tuning

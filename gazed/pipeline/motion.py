@@ -42,6 +42,8 @@ class Motion:
         self._trail_deg = np.zeros(_CAPACITY, complex)
         self._log_pupils = np.zeros(_CAPACITY)
         self._count = 0
+        # Writing one number through these takes a third of the time that numpy does.
+        self._time_cells, self._pupil_cells = memoryview(self._times_ms), memoryview(self._log_pupils)
 
     @property
     def scatter_deg(self) -> float:
@@ -84,7 +86,7 @@ class Motion:
         # Equal steps up and down settle on the median, which saccades hardly move.
         if self._noise_ms < _NOISE_MS:  # larger steps at first, while the tracker is unknown
             self._noise_ms += step_ms / 3
-        noise, factor = self.noise_deg_ms, 1 + step_ms / self._noise_ms
+        noise, factor = self.noise_deg_ms, 1.0 + step_ms / self._noise_ms
         if speed > noise:
             self.noise_deg_ms = noise * factor
         elif noise > _LEAST_NOISE_DEG_MS:
@@ -98,7 +100,7 @@ class Motion:
         if size > reach:  # a real movement, which must not be smoothed
             surprise *= reach / size
         self._drift_deg_ms = drift = drift + surprise * (gain / (_DRIFT_MS + step_ms))
-        self.steady_deg = gaze_deg - surprise * (1 - gain)
+        self.steady_deg = gaze_deg - surprise * (1.0 - gain)
         size, doubt = abs(drift), _PURSUIT_DEG_MS + _PURSUIT_TO_NOISE * noise
         self.pursuit_deg_ms = drift * (1 - (doubt / size) ** 2) if size > doubt else 0j
 
@@ -108,11 +110,11 @@ class Motion:
             for column in (self._times_ms, self._trail_deg, self._log_pupils):
                 column[:_KEPT] = column[-_KEPT:]
             count = _KEPT
-        if 0 < pupil < 1e7:
+        if 0.0 < pupil < 1e7:
             self._log_pupil = log(pupil)
-        self._times_ms[count] = t_ms
+        self._time_cells[count] = t_ms
         self._trail_deg[count] = gaze_deg
-        self._log_pupils[count] = self._log_pupil
+        self._pupil_cells[count] = self._log_pupil
         self._count = count + 1
 
     def trail_deg(self, lags_ms: np.ndarray) -> np.ndarray:

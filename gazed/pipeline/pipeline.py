@@ -39,7 +39,6 @@ class Pipeline:
         self._stopwatch = stopwatch
         self._model = Model(settings.model_path())
         self.model_sha256 = self._model.sha256
-        self.fallback = Fallback()
         self._hint: Hint | None = None  # in force
         self._next_hint: Hint | None = None
         self._start_afresh()
@@ -76,7 +75,7 @@ class Pipeline:
 
         step_ms = t_ms - self._t_ms
         self._t_ms, self._stamp_ms = t_ms, stamp_ms
-        restarts = flags & RESTART or not 0 < step_ms <= _LONGEST_GAP_MS
+        restarts = flags & RESTART or not 0.0 < step_ms <= _LONGEST_GAP_MS
         if restarts:
             self._eyes, step_ms = EyeMerger(), 0.0
         gaze_deg, pupil = self._eyes.merge(raw, step_ms)
@@ -114,8 +113,8 @@ class Pipeline:
             detector.onset is not None,
             steady_deg.real,
             steady_deg.imag,
-            1000 * pursuit_deg_ms.real,
-            1000 * pursuit_deg_ms.imag,
+            1000.0 * pursuit_deg_ms.real,
+            1000.0 * pursuit_deg_ms.imag,
             raw,
         )
         sample.t_ms = t_ms  # as a keyword it would double the cost of the call
@@ -132,6 +131,7 @@ class Pipeline:
         self._scorekeeper = Scorekeeper(tuning.slowest_step_ms)
         self._predictor = Predictor(self._model, self._scorekeeper, self._stopwatch)
         self._detector = Detector(self._predictor, tuning, self._settings.update_ms)
+        self.fallback = Fallback()
         self._eyes = EyeMerger()
         self._t_ms = self._stamp_ms = -inf
         self._lasting_flags = -1  # those last obeyed, which need no second look while they stay the same
@@ -148,8 +148,6 @@ class Pipeline:
             self._hint, self._next_hint = msgspec.structs.replace(self._next_hint, t_ms=t_ms), None
             self._predictor.hints.take(self._hint)
             messages.append(self._hint)
-        if flags & NEW_PARTICIPANT:
-            self.fallback = Fallback()
         adapts = self._settings.adapt and not flags & NO_ADAPTATION
         if adapts != self._predictor.adapts:
             self._predictor.set_adaptation(adapts)
@@ -163,10 +161,10 @@ class Pipeline:
             scorekeeper.due_ms = inf
         elif not detector.valid:
             scorekeeper.forget_notes()
-        else:
-            scorekeeper.update(detector.motion, detector.onset is None)
-            if scorekeeper.verdict != (self.fallback.in_saccades, self.fallback.between_saccades):
-                self.fallback = Fallback(*scorekeeper.verdict, t_ms=self._t_ms)
+        elif scorekeeper.update(detector.motion, detector.onset is None):
+            verdict = scorekeeper.verdict
+            if verdict != (self.fallback.in_saccades, self.fallback.between_saccades):
+                self.fallback = Fallback(*verdict, t_ms=self._t_ms)
                 messages.append(self.fallback)
 
     def _is_sudden(self, t_ms: float, gaze_deg: complex) -> bool:

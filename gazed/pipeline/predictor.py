@@ -69,7 +69,8 @@ class Predictor:
         self._offsets = model.output[layout.OFFSETS].view(np.complex64)
         self._path = self._offsets[1:]
         self._reading = model.output[layout.LOG_RADIUS : layout.BLINK_LOGIT + 1]
-        self._heading = 1 + 0j
+        # The time of the newest output, the gaze and heading that its offsets count from, and its reading.
+        self._newest = (0.0, (0j, 1 + 0j), Reading(0, 0, 0, 0, 0))
         self._began_ms = self._state_ms = self._rest_ms = 0.0
         self._remembered = 0
         self._radius = RadiusScale(model.tuning.radius_coverage)
@@ -129,10 +130,13 @@ class Predictor:
         Args:
             motion: The eye.
         """
+        advances, (ran_ms, _, reading) = self.must_step(motion.t_ms), self._newest
+        if reading.to_landing_ms < 0 and not advances and self._tuning.rests_after_landing:
+            return Reading(reading[0], reading.to_landing_ms - (motion.t_ms - ran_ms), *reading[2:])
         started_s = self._stopwatch()
         self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
         reading = self._run(motion)
-        if self.must_step(motion.t_ms):
+        if advances:
             self._model.state[:] = self._model.next_state
             self._state_ms = motion.t_ms
         self.infer_s += self._stopwatch() - started_s
@@ -154,7 +158,8 @@ class Predictor:
             self._path /= np.maximum(
                 abs(self._path) / max(tuning.max_lead_deg - scatter_deg, _LEAST_LEAD_DEG), 1
             )
-        positions_deg = self._offsets * self._heading + gaze_deg
+        base_deg, heading = self._newest[1]
+        positions_deg = self._offsets * heading + base_deg
         radius_deg = exp(min(reading.log_radius, _LARGEST_LOG_RADIUS))
 
         candidate, probability = None, 0.0
@@ -218,15 +223,18 @@ class Predictor:
         Args:
             motion: The eye.
         """
-        summary = self._model.summary.copy()
+        model = self._model
+        summary, output, newest = model.summary.copy(), model.output.copy(), self._newest
         self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
         self._run(motion)
-        self._model.summary[:] = summary
+        model.summary[:], model.output[:], self._newest = summary, output, newest
 
     def _run(self, motion: Motion) -> Reading:
         t_ms = motion.t_ms
         self._pupil_ratios[:] = motion.pupil_log_ratios(_PUPIL_LAGS_MS)
         self._times_ms[:] = (t_ms - self._began_ms, t_ms - self._state_ms, self._rest_ms)
-        self._model.features[:], self._heading = layout.flight_features(np, self._points, self._scalars)
+        self._model.features[:], heading = layout.flight_features(np, self._points, self._scalars)
         self._model.run()
-        return Reading._make(self._reading.tolist())
+        reading = Reading(*self._reading.tolist())
+        self._newest = (t_ms, (motion.gaze_deg, heading), reading)
+        return reading

@@ -13,7 +13,7 @@ from gazed.pipeline.features import PATH_LENGTH, PATH_STEP_MS
 from gazed.pipeline.motion import Motion
 
 _LOOK_AHEAD_MS = 20.0
-_NOTE_EVERY_MS = 7.9
+_UPDATE_EVERY_MS = 9.9
 
 # In flight, a way is the share of the distance from the newest sample to the prediction.
 _SHARES = (1.0, 0.6, 0.3, 0.0)
@@ -25,11 +25,11 @@ _FLIGHT_MEMORY = 200
 # Until the eye has gone this far it may be noise, and such starts are scored apart from real flights.
 _UNDER_WAY_DEG = 1.0
 
-# At rest, a way is a share of the smoothing, of the pursuit, and of the speed since the last note.
+# At rest, a way is a share of the smoothing, of the pursuit, and of the speed since the last update.
 # That speed is noisy, but it keeps up with a nystagmus, which the pursuit's slow filter trails.
 _REST_WAYS = ((1.0, 1.0, 0.0), (1.0, 0.0, 0.0), (0.0, 0.0, 0.8), (0.0, 0.0, 0.3), (0.0, 0.0, 0.0))
 _REST_HANDICAPS = (0.98, 1.0, 1.1, 1.03, 1.0)
-_REST_MEMORY = 400
+_REST_MEMORY = 250
 _REST_START_DEG = (0.0, 0.2, 0.2, 0.2, 0.2)
 
 
@@ -53,17 +53,19 @@ class Scorekeeper:
         self.recent_deg_ms = 0j
         self._at_rest = Contest(_REST_HANDICAPS, _REST_START_DEG, _REST_MEMORY)
         self._in_flight: list[Contest] = []  # for starts, and for flights that are under way
-        self._rest_notes: deque[tuple[float, complex, complex, complex, complex]] = deque()
+        self._last_rest: tuple[float, complex] | None = None
+        # Each note begins with its time and gaze, and goes on with what the ways are made of.
+        self._rest_note: tuple[float, complex, complex, complex, complex] | None = None
         self._flight_notes: deque[tuple[float, complex, list[float], Contest]] = deque()
 
     @property
     def verdict(self) -> tuple[bool, bool]:
         """Whether prediction has stopped paying in saccades, and between them."""
-        return any(not contest.pays for contest in self._in_flight[1:]), not self._at_rest.pays
+        return bool(self._in_flight) and not self._in_flight[-1].pays, not self._at_rest.pays
 
     def forget_notes(self) -> None:
         """A blink or a gap has come, so nothing will tell whether the newest predictions were right."""
-        self._rest_notes.clear()
+        self._rest_note = self._last_rest = None
         self._flight_notes.clear()
         self.due_ms, self.recent_deg_ms = -inf, 0j
 
@@ -80,44 +82,51 @@ class Scorekeeper:
             self._in_flight = [Contest(*start, _FLIGHT_MEMORY) for _ in range(2)]
         contest = self._in_flight[abs(motion.gaze_deg - origin_deg) > _UNDER_WAY_DEG + motion.scatter_deg]
         notes = self._flight_notes
-        if not notes or motion.t_ms - notes[-1][0] > _NOTE_EVERY_MS:
+        if not notes or motion.t_ms - notes[-1][0] > _UPDATE_EVERY_MS:
             notes.append((motion.t_ms, motion.gaze_deg, path_deg, contest))
         return _SHARES[contest.leader]
 
-    def update(self, motion: Motion, at_rest: bool) -> None:
+    def update(self, motion: Motion, at_rest: bool) -> bool:
         """Score the notes whose time has come, and make a new one if the eye is at rest.
 
         Args:
             motion: The eye, at a valid sample.
             at_rest: Whether no saccade is in flight.
+
+        Returns:
+            Whether anything was scored, so that `verdict` may have changed.
         """
-        t_ms, gaze_deg = motion.t_ms, motion.gaze_deg
-        self.due_ms = t_ms + _NOTE_EVERY_MS
-        ripe_ms = t_ms - _LOOK_AHEAD_MS + _NOTE_EVERY_MS / 2 + 0.1
-        while self._flight_notes and self._flight_notes[0][0] <= ripe_ms:
+        t_ms, gaze_deg, scored = motion.t_ms, motion.gaze_deg, False
+        self.due_ms = t_ms + _UPDATE_EVERY_MS
+        ripe_ms = t_ms - _LOOK_AHEAD_MS
+        while self._flight_notes and self._flight_notes[0][0] <= ripe_ms + _UPDATE_EVERY_MS / 2:
             noted_ms, then_deg, path_deg, contest = self._flight_notes.popleft()
             point = 2 * min(round((t_ms - noted_ms) / PATH_STEP_MS), PATH_LENGTH - 1)
             lead_deg, moved_deg = complex(*path_deg[point : point + 2]) - then_deg, gaze_deg - then_deg
             contest.add([abs(moved_deg - share * lead_deg) for share in _SHARES])
-
-        notes = self._rest_notes
+            scored = True
         if not at_rest:  # no way of drawing at rest could have foreseen the saccade
-            notes.clear()
-            self.recent_deg_ms = 0j
-            return
-        if notes:
-            self.recent_deg_ms = (gaze_deg - notes[-1][1]) / (t_ms - notes[-1][0])
-        notes.append(
-            (t_ms, gaze_deg, motion.steady_deg - gaze_deg, motion.pursuit_deg_ms, self.recent_deg_ms)
-        )
-        if notes[0][0] <= ripe_ms:
-            noted_ms, then_deg, smoothing_deg, pursuit_deg_ms, recent_deg_ms = notes.popleft()
-            moved_deg, ahead_ms = gaze_deg - then_deg, t_ms - noted_ms
-            pursuit_deg, recent_deg = pursuit_deg_ms * ahead_ms, recent_deg_ms * ahead_ms
+            self._rest_note, self._last_rest, self.recent_deg_ms = None, None, 0j
+            return scored
+
+        if self._last_rest:
+            self.recent_deg_ms = (gaze_deg - self._last_rest[1]) / (t_ms - self._last_rest[0])
+        self._last_rest = (t_ms, gaze_deg)
+        if note := self._rest_note:
+            if note[0] > ripe_ms + _UPDATE_EVERY_MS / 2:
+                return scored
+            noted_ms, then_deg, smoothing, pursuit_deg_ms, recent_deg_ms = note
+            moved, ahead_ms = gaze_deg - then_deg, t_ms - noted_ms
+            pursuit, recent = pursuit_deg_ms * ahead_ms, recent_deg_ms * ahead_ms
             self._at_rest.add(
-                [
-                    abs(moved_deg - a * smoothing_deg - b * pursuit_deg - c * recent_deg)
-                    for a, b, c in _REST_WAYS
-                ]
+                [abs(moved - a * smoothing - b * pursuit - c * recent) for a, b, c in _REST_WAYS]
             )
             self.rest_way = _REST_WAYS[self._at_rest.leader] if self._at_rest.leader else None
+        self._rest_note = (
+            t_ms,
+            gaze_deg,
+            motion.steady_deg - gaze_deg,
+            motion.pursuit_deg_ms,
+            self.recent_deg_ms,
+        )
+        return True

@@ -11,6 +11,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     Attributes:
         least_stir_deg_ms: The network looks at no movement slower than this.
         stir_to_noise: Nor at one slower than this many times the still eye's median speed.
+        refusal_ms: After finding no saccade it is not asked again for this long, unless the eye speeds up.
         saccade_logit: How sure the network must be of a saccade that has not yet gone anywhere.
         logit_per_deg: How much less sure it may be for each degree that the eye has gone beyond the noise.
         unmistakable_deg: A movement this large within 8 ms is a saccade, whatever the network says.
@@ -20,6 +21,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         wobble_deg_ms: And only while the eye is slower than this.
         blink_logit: How sure the network must be that the lid is closing.
         state_step_ms: The network's state moves on after this long, the pace that it was trained at.
+        rests_after_landing: Whether, once the eye has landed, each output stands until the state moves on.
         committed_deg: Until the eye has gone this far beyond the noise, it may be making a microsaccade.
         max_lead_deg: How far the path may lead the eye until then.
         radius_coverage: The share of landings that the radius is steered to hold. It is judged against the
@@ -34,6 +36,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     least_stir_deg_ms: float
     stir_to_noise: float
+    refusal_ms: float
     saccade_logit: float
     logit_per_deg: float
     unmistakable_deg: float
@@ -43,6 +46,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     wobble_deg_ms: float
     blink_logit: float
     state_step_ms: float
+    rests_after_landing: bool
     committed_deg: float
     max_lead_deg: float
     radius_coverage: float
@@ -56,6 +60,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 VERSION_1_TUNING = Tuning(
     least_stir_deg_ms=0.018,
     stir_to_noise=2.5,
+    refusal_ms=0.0,
     saccade_logit=4.3,
     logit_per_deg=9.0,
     unmistakable_deg=1.5,
@@ -65,6 +70,7 @@ VERSION_1_TUNING = Tuning(
     wobble_deg_ms=0.1,
     blink_logit=4.0,
     state_step_ms=3.9,
+    rests_after_landing=False,
     committed_deg=0.1,
     max_lead_deg=0.9,
     radius_coverage=0.93,
@@ -77,6 +83,8 @@ VERSION_1_TUNING = Tuning(
 # What `gazed train` writes.
 CURRENT_TUNING = msgspec.structs.replace(
     VERSION_1_TUNING,
+    refusal_ms=3.5,
+    rests_after_landing=True,
     glitch_deg_ms2=0.07,
     glitches_in_flight=True,
     slowest_step_ms=10.0,

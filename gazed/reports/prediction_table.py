@@ -62,7 +62,9 @@ def write_predictions(
         columns |= {name: traced.of_predictions(name) for name in _HINT_COLUMNS}
     # Times keep every digit, so that rows can be matched with the input's.
     types = {"t_ms": pl.String, "in_saccade": pl.UInt8, "valid": pl.UInt8, "candidate": pl.UInt16}
-    table = pl.DataFrame(columns, nan_to_null=True).cast({name: types[name] for name in types if name in columns})
+    table = pl.DataFrame(columns, nan_to_null=True).cast(
+        {name: types[name] for name in types if name in columns}
+    )
     with whole_file(job.out) as file:
         for start in range(0, len(table), _ROWS_AT_ONCE):
             rows = table.slice(start, _ROWS_AT_ONCE)

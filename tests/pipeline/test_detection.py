@@ -141,3 +141,12 @@ def test_one_eye_reopening_late_is_no_saccade_and_no_jump(late_eye, lost_from_ms
     assert not events(traced, "onset")
     assert np.abs(np.diff(shown_deg(traced))).max() < 0.1
     assert shown_deg(traced)[-1] == pytest.approx(0, abs=0.1)
+
+
+@pytest.mark.parametrize("glitch_ms", [510, 525, 545])
+def test_a_glitch_in_or_just_after_a_saccade_is_not_valid_and_moves_nothing(glitch_ms):
+    gaze = saccade(T_MS, 500, 8) + noise(T_MS)
+    traced = run(raw_samples(T_MS, gaze + 10j * (glitch_ms == T_MS)))
+    assert list(T_MS[~traced.valid]) == [glitch_ms]
+    assert len(events(traced, "onset")) == len(events(traced, "landing")) == 1
+    assert np.abs(shown_deg(traced).imag).max() < 1

@@ -11,11 +11,15 @@ from signals import events, noise, raw_samples, run, saccade, shown_deg, times_m
 
 from gazed.bundled_files import DEFAULT_MODEL
 from gazed.errors import GazedError
+from gazed.formats.session.reader import read_session
+from gazed.messages import Prediction
+from gazed.pipeline.model import Model
 from gazed.pipeline.pipeline import Pipeline
 from gazed.pipeline.radius import RadiusScale
+from gazed.pipeline.tuning import CURRENT_TUNING
 from gazed.placement import Placement
 from gazed.reports.prediction_table import COLUMNS
-from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RawSample
+from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, SUPERSEDED, RawSample
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 
@@ -146,15 +150,12 @@ def test_the_hot_path_leaves_nothing_for_the_garbage_collector():
 
 
 @pytest.mark.parametrize(
-    ("key", "value"), [("version", "3"), ("rate_hz", "500"), ("inputs", "x"), ("kind", None)]
+    ("key", "value"),
+    [("version", "3"), ("rate_hz", "500"), ("inputs", "x"), ("kind", None), ("tuning", None)],
 )
 def test_a_model_that_does_not_fit_is_refused(tmp_path, key, value):
-    model = onnx.load(DEFAULT_MODEL)
-    metadata = {entry.key: entry.value for entry in model.metadata_props} | {key: value}
-    onnx.helper.set_model_props(model, {name: text for name, text in metadata.items() if text})
-    onnx.save(model, tmp_path / "other.onnx")
     with pytest.raises(GazedError, match=f"does not fit: its {key} is"):
-        Pipeline(PipelineSettings(model=str(tmp_path / "other.onnx")))
+        Pipeline(PipelineSettings(model=with_metadata(tmp_path, **{key: value})))
 
 
 @pytest.mark.parametrize("length", [0, 5000])
@@ -172,3 +173,47 @@ def test_a_radius_that_is_too_narrow_widens_until_it_holds(spread):
         scale.claims[:] = [(0, miss_deg, scale.factor), (30, 99, 0)]  # the second came after the landing
         scale.learn(20, 0)
     assert np.mean(held[100:]) == pytest.approx(0.93, abs=0.02)
+
+
+def test_a_burst_gives_one_prediction_and_much_the_same_one():
+    in_bursts = [each._replace(flags=SUPERSEDED * (each.t_ms % 10 > 0)) for each in SIMULATED]
+    usual, bursty = (
+        {each.t_ms: complex(each.x_deg, each.y_deg) for each in events(run(samples), "prediction")}
+        for samples in (SIMULATED, in_bursts)
+    )
+    assert {t_ms % 10 for t_ms in bursty} == {0}
+    due = [t_ms for t_ms in usual if t_ms % 10 == 0]
+    assert np.median([abs(usual[t_ms] - bursty.get(t_ms, 99)) for t_ms in due]) < 0.05
+
+
+def with_metadata(folder, **changes):
+    model = onnx.load(DEFAULT_MODEL)
+    metadata = {entry.key: entry.value for entry in model.metadata_props} | changes
+    onnx.helper.set_model_props(model, {name: text for name, text in metadata.items() if text})
+    onnx.save(model, folder / "other.onnx")
+    return str(folder / "other.onnx")
+
+
+def test_a_model_runs_with_its_own_thresholds(tmp_path):
+    tuning = msgspec.structs.replace(CURRENT_TUNING, least_stir_deg_ms=99.0)
+    deaf = with_metadata(tmp_path, tuning=msgspec.json.encode(tuning).decode())
+    assert not events(run(SIMULATED, model=deaf), "onset")
+
+
+def test_the_shipped_model_has_the_thresholds_that_training_writes():
+    assert Model(DEFAULT_MODEL).tuning == CURRENT_TUNING
+
+
+def test_a_version_1_model_predicts_as_it_did(shared):
+    released = shared / "released" / "b545721"
+    session = read_session(released / "session.mcap")
+    traced = run(session.recording().samples(), model=str(released / "landing.onnx"))
+    stored, again = (
+        [(each.t_ms, each.x_deg, each.y_deg, each.radius_deg, *each.path_deg) for each in predictions]
+        for predictions in (session.messages(Prediction), events(traced, "prediction"))
+    )
+    assert stored
+    np.testing.assert_allclose(again, stored, atol=1e-3)
+    np.testing.assert_allclose(
+        traced.placement_at(-1).sample.steady_x_deg, session.columns["steady_x_deg"][-1]
+    )

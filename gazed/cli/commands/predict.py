@@ -21,7 +21,7 @@ def command(
     ] = 20,
     expect: Annotated[
         Path | None,
-        typer.Option(help="A table of where the eye was likely to go: recording, t_ms, x_deg, y_deg, weight."),
+        typer.Option(help="A table of the likely targets: recording, t_ms, x_deg, y_deg, weight."),
     ] = None,
     config: ConfigOption = None,
 ) -> None:
@@ -45,9 +45,7 @@ def command(
         hints = read_hint_table(expect, files, reader.options.encoding)
         jobs = [job._replace(hints=own) for job, own in zip(jobs, hints, strict=True)]
     work = partial(write_predictions, reader.read, settings, latency_ms)
-    failures = [
-        text for text in run_jobs(work, jobs, None, "Predicting") if text
-    ]
+    failures = [text for text in run_jobs(work, jobs, None, "Predicting") if text]
     if failures:
         raise GazedError("\ngazed: ".join(failures))
     print(f"Wrote {outputs[0]}" if len(outputs) == 1 else f"Wrote {len(outputs)} files to {out}")
