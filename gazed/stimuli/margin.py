@@ -8,6 +8,7 @@ The margin is the sum of three parts, each learned in its own way:
 """
 
 import heapq
+import math
 from collections import deque
 
 LEAST_GUARD_S = 0.0005
@@ -25,6 +26,9 @@ _GUARD_STEP, _GUARD_LEAP = 1.25, 2.0  # after one miss, and after another within
 _SOON_FRAMES = 30
 _GUARD_FADE = 1 - 1 / 5000  # each frame; undoing one step takes about a thousand, which bounds the misses
 
+# On an overloaded PC, waiting can lose the processor for longer than any margin. Waits then stop for a time.
+_WAITS_JUDGED, _MOST_OVERRUNS, _REST_FRAMES = 50, 2, 600
+
 
 class Margin:
     """Learns the margin from the frames that it is told of.
@@ -41,6 +45,8 @@ class Margin:
         self._reserve_s = self._best_reserve_s()
         self._guard_s = LEAST_GUARD_S
         self._missed_at_frame = -_SOON_FRAMES
+        self._overruns: deque[bool] = deque(maxlen=_WAITS_JUDGED)
+        self._rest_until_frame = 0
 
     def cost_s(self, reader: object) -> float | None:
         """The longest recent time from a reader's read to the frame being ready; None until it is known.
@@ -57,7 +63,12 @@ class Margin:
 
         Args:
             may_change: The read may set off a display change, which can make its frame slower.
+
+        Returns:
+            Infinity while no margin is enough.
         """
+        if self._frames < self._rest_until_frame:
+            return math.inf
         return self._guard_s + max(self._reserve_s, *(self._changes_s if may_change else [0.0]))
 
     def timed(self, reader: object, cost_s: float, period_s: float, changed: bool) -> None:
@@ -81,20 +92,25 @@ class Margin:
         costs_s.append(cost_s)
         self._costs[reader] = self._frames, costs_s
 
-    def flipped(self, missed_by_waiting: bool) -> None:
-        """End a frame.
+    def waited(self, overran: bool, missed_though_ready: bool) -> None:
+        """Take in how a frame that waited has fared.
 
         Args:
-            missed_by_waiting: It waited, was ready before the refresh, and was still not shown by it.
+            overran: It was ready over a whole period after the read was due.
+            missed_though_ready: It was ready before the refresh, and still not shown by it.
         """
-        self._frames += 1
-        if missed_by_waiting:
-            self._guard_s *= (
-                _GUARD_LEAP if self._frames - self._missed_at_frame < _SOON_FRAMES else _GUARD_STEP
-            )
+        self._overruns.append(overran)
+        if overran and sum(self._overruns) > _MOST_OVERRUNS:
+            self._rest_until_frame = self._frames + _REST_FRAMES
+        if missed_though_ready:
+            is_soon = self._frames - self._missed_at_frame < _SOON_FRAMES
+            self._guard_s *= _GUARD_LEAP if is_soon else _GUARD_STEP
             self._missed_at_frame = self._frames
-        else:
-            self._guard_s = max(self._guard_s * _GUARD_FADE, LEAST_GUARD_S)
+
+    def end_frame(self) -> None:
+        """Count a frame, whether or not it read gaze."""
+        self._frames += 1
+        self._guard_s = max(self._guard_s * _GUARD_FADE, LEAST_GUARD_S)
 
     def _best_reserve_s(self) -> float:
         """Cover every surprise but for a very few, and leave those only if covering them costs too much."""

@@ -138,9 +138,12 @@ class Pacer:
             self._margin = Margin()
         if frame.is_timed:
             self._margin.timed(frame.reader, frame.ready_s - frame.due_s, grid.period_s, changed)
-        # A flip that returns off the grid was held up on its way back, which says nothing of the deadline.
-        was_ready = bool(frame.waited_s) and frame.ready_s < frame.refresh_s
-        self._margin.flipped(was_ready and grid.on_time and flip_s > frame.refresh_s + grid.period_s / 2)
+        if frame.waited_s:
+            # A flip that returns off the grid was held up on its way back, which says nothing of a deadline.
+            missed = grid.on_time and flip_s > frame.refresh_s + period_s / 2
+            overran = frame.ready_s - frame.due_s > period_s
+            self._margin.waited(overran, missed_though_ready=missed and frame.ready_s < frame.refresh_s)
+        self._margin.end_frame()
         self.frame, self.last_frame = FrameTiming(), frame
 
     def _plan(self, frame: FrameTiming, may_change: bool) -> LateRead:

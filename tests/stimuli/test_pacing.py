@@ -221,6 +221,19 @@ def test_a_rare_long_stall_does_not_cost_every_later_frame():
     assert loop.lead_ms < 2
 
 
+def test_it_stops_waiting_where_a_wait_often_loses_the_processor_for_whole_frames():
+    chance = random.Random(0)
+    loop = Loop(vsync(60), oversleep_ms=lambda: 30 if chance.random() < 0.2 else 0.1).run(100)
+    assert loop.run(3000).dropped_share(60) < 0.004
+
+
+def test_a_script_that_pauses_after_its_last_read_of_each_trial_is_still_read_late():
+    loop = Loop(vsync(60))
+    for _ in range(10):
+        loop.run(1, after_ms=40).run(60)
+    assert loop.states["late"] > 45
+
+
 def test_a_cost_that_recurs_is_soon_covered():
     costs_ms = cycle([0.4] * 29 + [4])
     loop = Loop(vsync(60)).run(600, after_ms=lambda: next(costs_ms))
