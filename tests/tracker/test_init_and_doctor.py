@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from bridges.lsl_apps import TOBII, RunningApp
 from daemons import free_port, private_folders, run_gazed
 from fake_tracker import pylink_replaced, write_config
 from typer.testing import CliRunner
@@ -136,3 +137,19 @@ def test_the_real_pylinks_printing_does_not_hide_the_error_of_detach(loopback_on
     assert (served.returncode, served.stdout) == (1, "")
     assert served.stderr.splitlines()[-1].startswith("gazed: no EyeLink answers at 127.0.0.1")
     assert any("pylink says: Connection timed out" in log.read_text() for log in tmp_path.rglob("*.log"))
+
+
+def test_doctor_checks_an_lsl_stream_and_says_when_there_is_none(loopback_only, tmp_path):
+    pytest.importorskip("pylsl")
+
+    def findings():
+        options = "--source", "lsl", "--config", write_config(tmp_path), "--seconds", 1, "--json"
+        return {row["check"]: row for row in json.loads(run_gazed(tmp_path, "doctor", *options).stdout)}
+
+    with RunningApp(TOBII, lambda _: (3, 2)):
+        found = findings()
+    assert [found[check]["level"] for check in ("link", "rate", "gaps", "noise")] == ["ok"] * 4, found
+    assert (
+        "600 Hz" in found["rate"]["found"] and "ms old" in found["clock"]["found"] and "pylink" not in found
+    )
+    assert "no LSL stream" in findings()["link"]["advice"]
