@@ -1,9 +1,14 @@
 """Small recordings for the readers' tests."""
 
+from importlib.util import find_spec
+from pathlib import Path
+
 import numpy as np
 from typer.testing import CliRunner
 
 from gazed.cli.main import build_app
+
+EYELINKIO_FILES = Path(find_spec("eyelinkio").origin).parent / "tests" / "data"
 
 COUNT = 40
 T_MS = 1000.0 + np.arange(COUNT)

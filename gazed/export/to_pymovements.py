@@ -43,10 +43,12 @@ def to_pymovements(recording: Recording, eye: str | None = None) -> "pymovements
     if screen := recording.screen:
         samples["x_px"], samples["y_px"] = screen.to_px(x_deg, y_deg, np)
         size_px = round(screen.width_px), round(screen.height_px)
+    events = pymovements.Events(_events(recording), trial_columns=["trial"])
+    events.frame = events.frame.cast({"duration": events.frame.schema["onset"]})  # as in events that it adds
     return pymovements.Gaze(
         pl.DataFrame(samples),
         pymovements.Experiment(*size_px, origin="upper left", sampling_rate=recording.rate_hz),
-        pymovements.Events(_events(recording), trial_columns=["trial"]),
+        events,
         messages=pl.DataFrame(
             dated_messages(recording), {"time": pl.Float64, "content": pl.String}, orient="row"
         ),

@@ -146,3 +146,8 @@ def test_messages_label_each_trial_even_when_they_share_a_millisecond(cohort_lis
         ("1", slice(100, 2000), "Ann Lee", "control"),
         ("2", slice(2000, 5000), "Ann Lee", "6°"),
     ]
+
+
+def test_a_table_past_the_limit_is_refused_before_its_rows_are_parsed(tmp_path):
+    with pytest.raises(GazedError, match="more than the limit of 1,000,000 rows"):
+        load(write(tmp_path, f"{HEADER}\n" + "no,row,at,all,,,,,,9\n" * 1_000_001))

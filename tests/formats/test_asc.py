@@ -176,3 +176,12 @@ def test_where_the_pieces_end_changes_nothing(tmp_path, monkeypatch, characters)
     whole = read(path)
     monkeypatch.setattr(text, "_PIECE_CHARACTERS", characters)
     assert_same(read(path), whole)
+
+
+def test_head_referenced_saccades_give_no_scale_but_their_screen_positions_do(tmp_path):
+    href = "ESACC L  1000\t1030\t31\t    0.0\t    0.0\t 1312.0\t    0.0\t   5.00\t    300"
+    start = asc_text(asc_block(end="")).replace("SAMPLES\tGAZE", "EVENTS\tHREF\tLEFT\nSAMPLES\tGAZE")
+    with pytest.raises(GazedError, match="no pixels per degree"):
+        read(write(tmp_path / "a.asc", start + 3 * f"{href}\n"))
+    both = f"{href}\t  640.0\t  412.0\t  840.0\t  412.0\t   5.00\t    300\n"
+    assert read(write(tmp_path / "a.asc", start + 3 * both)).screen == Screen(1280, 1024, 40, 40)

@@ -91,3 +91,36 @@ def test_a_data_set_holds_each_recording_once(tmp_path):
 def test_a_missing_sidecar_is_named(tmp_path):
     with pytest.raises(GazedError, match=r"sub-01_physio\.json"):
         read(write(tmp_path / "sub-01_physio.tsv.gz", gzip.compress(b"1\t2\t3\n")))
+
+
+def test_radians_run_the_way_of_the_screens_origin(tmp_path):
+    x_deg, y_deg = SCREEN.to_deg(X_PX, Y_PX, np)
+    eye = read(data_set(tmp_path, (T_MS, np.radians(x_deg), -np.radians(y_deg)), units="rad")).eyes["L"]
+    np.testing.assert_allclose([eye.x_deg, eye.y_deg], [x_deg, y_deg], atol=0.01)
+
+
+def test_null_units_are_settled_by_the_option_that_the_error_names(tmp_path):
+    path = data_set(tmp_path, units=None, timestamp={"Units": None}, SampleCoordinateSystem=None)
+    with pytest.raises(GazedError, match=r"Give --position-unit px for pixels from the top left\.$"):
+        read(path)
+    eye = read(path, options=ReadOptions(position_unit="px")).eyes["L"]
+    np.testing.assert_allclose([eye.x_deg, eye.y_deg], SCREEN.to_deg(X_PX, Y_PX, np), atol=1e-3)
+
+
+def test_a_resolution_may_be_the_last_pixel(tmp_path):
+    path = data_set(tmp_path)
+    events = {"StimulusPresentation": PRESENTATION | {"ScreenResolution": [1279, 1023]}}
+    write(tmp_path / "task-read_events.json", json.dumps(events))
+    assert read(path).screen == SCREEN
+
+
+@pytest.mark.parametrize(("start_time", "first_ms"), [(0, 1020), (-0.005, 1025), (1000, None)])
+def test_task_events_are_messages(tmp_path, start_time, first_ms):
+    t_ms = T_MS if first_ms else T_MS + 5_000_000  # eye2bids gives the tracker's time as StartTime
+    path = data_set(tmp_path, (t_ms, X_PX, Y_PX), StartTime=start_time if first_ms else t_ms[0])
+    events = 'onset\tduration\ttrial_type\n0.02\t0\tcue "on\nn/a\t0\tnever\n0.03\t0\t"cue\toff"\n'
+    write(path.with_name("sub-01_task-read_events.tsv"), events)
+    first_ms = first_ms or t_ms[0] + 20
+    recording = read(path)
+    assert recording.messages == [(first_ms, 'cue "on'), (first_ms + 10, "cue\toff")]
+    assert recording.participant == "01"

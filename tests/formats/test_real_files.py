@@ -110,3 +110,14 @@ def test_where_the_edf_library_does_not_load_the_error_says_to_convert(tmp_path)
     )
     assert result.returncode == 1
     assert "not available on this platform" in result.stderr and "edf2asc" in result.stderr
+
+
+def test_validations_are_listed_in_file_order(folder):
+    def listed(name):
+        found = json.loads(run_gazed("info", folder / name, "--json"))["validations"]
+        return [(each["eye"], each["mean_deg"], each["max_deg"]) for each in found]
+
+    assert listed("mono1000.asc") == [("R", 0.38, 0.69)]
+    assert listed("bino1000.asc") == [("L", 0.35, 0.48), ("R", 0.3, 0.91)]
+    assert listed("left_eye.edf") == listed("left_eye.asc") != []
+    assert "R 0.38° mean, 0.69° max" in run_gazed("info", folder / "mono1000.asc")

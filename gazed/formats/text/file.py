@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from gazed.errors import GazedError
 from gazed.formats.reading.limits import MAX_LINE_CHARACTERS, check_size
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]  # the last fits any bytes
-_PIECE_CHARACTERS = 1 << 21  # stays in the processor's cache, and keeps the parser's memory small
+_PIECE_CHARACTERS = 1 << 22  # enough for Polars to use several cores, yet its memory stays small
 _LINES_TO_COMPARE = 50
 
 
@@ -53,6 +54,14 @@ class TextFile:
         Args:
             is_whole: Given a last line that has no newline, and the lines before it, says whether to keep it.
         """
+        pieces = self._split(is_whole)
+        with ThreadPoolExecutor(1) as thread:  # splits the next piece while the caller parses this one
+            ahead = thread.submit(next, pieces, None)
+            while (piece := ahead.result()) is not None:
+                ahead = thread.submit(next, pieces, None)
+                yield piece
+
+    def _split(self, is_whole: Callable[[str, list[str]], bool] | None) -> Iterator[pl.DataFrame]:
         number, recent = 1, list[str]()
         for piece in self._pieces(_PIECE_CHARACTERS):
             texts = pl.Series("text", [piece]).str.split("\n").explode()

@@ -9,7 +9,7 @@ import polars as pl
 from gazed.formats.text.cells import MISSING, number, split_cells
 from gazed.formats.text.file import TextFile
 
-_USUAL_MISSING = ["   .", ".", "n/a", "NA"]
+_USUAL_MISSING = ["   .", ".", "-", "n/a", "NA"]
 _END_MARK = -7777  # the CSV parser fills short rows silently, so each gets this as a last cell to look for
 _UNUSED_SEPARATOR = "\x1f"
 
