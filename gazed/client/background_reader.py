@@ -40,8 +40,11 @@ class BackgroundReader:
         atexit.register(self.close)  # a script's last messages are sent even if it never closes
 
     def dismiss(self) -> None:
-        """Have the thread close everything soon. This takes no lock, so the garbage collector may call it."""
-        self.dismissed = True
+        """Have the thread close everything soon. This takes no lock, so the garbage collector may call it.
+
+        A client that has driven stays open, so that a script's hold never depends on when that runs.
+        """
+        self.dismissed = self.dismissed or not self._control.has_driven
 
     def close(self) -> None:
         """Close everything, and wait for that."""
@@ -57,6 +60,7 @@ class BackgroundReader:
                 log.error("gazed: %s", error)
             except Exception:  # without this thread, the script would hear of no more notices
                 log.exception("gazed: the client's background thread has failed")
+        self._log_notices()
         if unsent := self._control.close():
             log.warning("gazed: the daemon is gone, and %d messages never reached it", unsent)
         if self._clock:
@@ -64,6 +68,12 @@ class BackgroundReader:
         with self._feed.lock:
             self._feed.close()
         atexit.unregister(self.close)
+
+    def _log_notices(self) -> None:
+        while self._feed.unlogged:
+            notice = self._feed.unlogged.popleft()
+            level = logging.ERROR if notice.level == "error" else logging.WARNING
+            log.log(level, "gazed %s: %s", notice.origin, notice.text)
 
     def _tidy(self) -> None:
         feed = self._feed
@@ -74,10 +84,7 @@ class BackgroundReader:
                         break
                 sleep(0.001)  # lets the script in
         self._control.catch_up()
-        while feed.unlogged:
-            notice = feed.unlogged.popleft()
-            level = logging.ERROR if notice.level == "error" else logging.WARNING
-            log.log(level, "gazed %s: %s", notice.origin, notice.text)
+        self._log_notices()
         if self._clock:
             self._clock.measure()
             feed.clock_offset_s = self._clock.offset_s

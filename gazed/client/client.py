@@ -265,7 +265,8 @@ class Client:
         Args:
             name: Goes into the file and its name.
             edf: On an EyeLink, also open an EDF. The daemon fetches it as NAME.edf when the script ends,
-                however it ends. Repeating this call with the same name then changes nothing.
+                however it ends. Repeating this call with the same name then changes nothing, and each of
+                the script's later participants gets an EDF too.
 
         Raises:
             GazedError: Another script holds the daemon.

@@ -58,6 +58,11 @@ class ControlClient:
         self._calls = 0
         self._lock = threading.RLock()  # against `catch_up`; a callback may send while its call waits
 
+    @property
+    def has_driven(self) -> bool:
+        """Whether the script has changed anything through this client."""
+        return self._hold is not None and (self._hold.setup is not None or self._hold.hint is not None)
+
     def send(self, name: str, args: Sequence[Any]) -> None:
         """Make a call without waiting for it.
 
@@ -117,6 +122,7 @@ class ControlClient:
         with self._lock:
             while True:
                 self._flush(_OUTBOX)
+                self._show_presence()
                 if self._socket.poll(10, zmq.POLLOUT) and not self._outbox and not self._resumption:
                     return True
                 if perf_counter() >= deadline_s:
@@ -127,6 +133,7 @@ class ControlClient:
         if self._lock.acquire(blocking=False):
             try:
                 self._flush(_MOST_AT_ONCE)
+                self._show_presence()
             finally:
                 self._lock.release()
 
@@ -134,16 +141,15 @@ class ControlClient:
         """Give up the script's hold, and return how many messages could not be sent."""
         if self._outbox:
             self.wait_until_sent(_LINGER_S)
-        hold = self._hold
-        if hold and (hold.setup is not None or hold.hint) and self._socket.poll(0, zmq.POLLOUT):
+        if self.has_driven and self._socket.poll(0, zmq.POLLOUT):
             with suppress(GazedError):  # it only spares the next script a moment's wait
                 self.call("release", (), _LINGER_S)
         self._socket.disable_monitor()
         self._breaks.close(0)
         self._socket.close(round(_LINGER_S * 1000))
         self._context.term()
-        if hold:
-            hold.close()
+        if self._hold:
+            self._hold.close()
         return len(self._outbox)
 
     def _await_reply(self, name: str, patience_s: float, callbacks: object) -> Reply:
@@ -153,10 +159,9 @@ class ControlClient:
                 is_cut = readable(self._breaks) or not self._socket.poll(0, zmq.POLLOUT)
                 if is_cut and not readable(self._socket):
                     raise GazedError(f"the daemon went away during {name}")
-                if self._hold:
-                    self._hold.show_presence()
-                    if self._hold.daemon_is_transferring and name != "release":
-                        deadline_s = perf_counter() + patience_s
+                self._show_presence()
+                if self._hold and self._hold.daemon_is_transferring and name != "release":
+                    deadline_s = perf_counter() + patience_s
                 continue
             reply = self._decode(self._socket.recv())
             if reply.id != call_id:
@@ -213,10 +218,12 @@ class ControlClient:
                 self._socket.disconnect(self._connected_to)
             self._socket.connect(endpoint)
             self._connected_to = endpoint
+        if self._hold and was_cut:
+            self._resumption = deque(map(self._pack, self._hold.note_break()))
+
+    def _show_presence(self) -> None:
         if self._hold:
             self._hold.show_presence()
-            if was_cut:
-                self._resumption = deque(map(self._pack, self._hold.requests_to_resume()))
 
     def _try_send(self, encoded: bytes) -> bool:
         try:

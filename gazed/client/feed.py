@@ -95,6 +95,15 @@ class Feed:
             self.refresh()
         return self
 
+    def add_notice(self, notice: Notice) -> None:
+        """Keep a notice for the script, and for the log.
+
+        Args:
+            notice: The daemon's, or the client's own.
+        """
+        self.notices.append(notice)
+        self.unlogged.append(notice)
+
     def require_gaze(self) -> None:
         """Raise `GazedError` if this feed takes no samples or events."""
         if not self.follows_gaze:
@@ -156,8 +165,7 @@ class Feed:
         if isinstance(message, Status):
             self._take_status(message)
         elif isinstance(message, Notice):
-            self.notices.append(message)
-            self.unlogged.append(message)
+            self.add_notice(message)
         elif isinstance(message, FieldLoss):
             self.field_loss = message
         elif isinstance(message, Participant):
@@ -190,6 +198,7 @@ class Feed:
             restarted = status.pid != previous.pid or status.seq < previous.seq
             if restarted:
                 self.field_loss = None
+                self.add_notice(Notice("warning", "client", "the daemon was restarted"))
             sent = status.events_sent - (0 if restarted else previous.events_sent)
             self.events_lost += max(0, sent - (self.events_received - self._received_at_status))
         self.status, self._received_at_status = status, self.events_received

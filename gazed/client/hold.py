@@ -20,6 +20,7 @@ import zmq
 from gazed.client.feed import Feed
 from gazed.messages import Hint
 from gazed.wire.calls import ClientId, Request
+from gazed.wire.protocol import LAST_STATES, Notice
 from gazed.wire.sockets import KEEPALIVE, connect, open_socket, readable
 
 _NAME_BYTES = 80  # two names and the rest must fit in the 255 bytes of a routing id
@@ -61,10 +62,16 @@ class Hold:
         """Call this now and then: ZeroMQ repeats a subscription to a new daemon only once it is used."""
         readable(self._presence)
 
-    def requests_to_resume(self) -> list[Request]:
-        """What to send first after a break in the connection. A daemon that still knows us ignores it."""
+    def note_break(self) -> list[Request]:
+        """Tell the script that the connection broke, and return what to send first once it is back.
+
+        A daemon that still knows this client ignores that.
+        """
         requests = []
         if self.setup is not None:
+            if self._feed.status and self._feed.status.state not in LAST_STATES:
+                text = "the daemon is gone, so no gaze comes; if it returns, this script carries on"
+                self._feed.add_notice(Notice("error", "client", text))
             sample = self._feed.placement.sample
             requests.append(Request("resume", [self.setup, sample.t_ms if sample else None], None))
         if self.hint is not None:

@@ -31,6 +31,7 @@ class Spool:
         self.ended = self.unwanted = self.closed = False
         self._file: FileIO | None = None
         self._reader: FileIO | None = None  # of the same file, in case that is moved
+        self._is_traceable = False  # some file systems give a file no lasting identity
         self._pieces: deque[bytes] = deque()
 
     @classmethod
@@ -47,7 +48,8 @@ class Spool:
         if path.stat().st_size < size_bytes:
             raise OSError(f"{path} has shrunk")
         spool = cls(path)
-        spool.path, spool._file, spool._reader = path, FileIO(path, "r+"), FileIO(path)
+        spool._file = FileIO(path, "r+")
+        spool._watch(path)
         spool.saved_bytes = spool._taken_bytes = spool._file.seek(spool._file.truncate(size_bytes))
         return spool
 
@@ -76,7 +78,7 @@ class Spool:
     def drain(self) -> None:
         """Save what is waiting. After an `OSError`, a later call goes on from the same byte."""
         ended = self.ended  # read first: the last pieces may arrive while the earlier ones are written
-        if self._reader and self.path and not _is_at(self._reader, self.path):
+        if self._is_traceable and self._reader and self.path and not _is_at(self._reader, self.path):
             self._replace_moved_file(self._reader)
         file = self._file = self._file or _create(self.wanted_path)
         try:
@@ -86,7 +88,7 @@ class Spool:
                 self._file = None
                 _delete(file)
             elif not self._reader:
-                self._reader, self.path = FileIO(file.name), Path(str(file.name))
+                self._watch(Path(str(file.name)))
         if ended and self.unwanted:
             self.close()
             _delete(file)
@@ -98,6 +100,10 @@ class Spool:
         """Close the file, whether or not all is saved."""
         self.closed = True
         self._close_files()
+
+    def _watch(self, path: Path) -> None:
+        self._reader, self.path = FileIO(path), path
+        self._is_traceable = _is_at(self._reader, path)
 
     def _close_files(self) -> None:
         for file in filter(None, (self._file, self._reader)):

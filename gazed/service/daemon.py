@@ -136,7 +136,7 @@ class Daemon:
         announcer, sidecars = self._announcer, self._sidecars
         try:
             if self._hot_path.is_open:
-                self._script.stop_recording()
+                self._script.end_with_daemon()
             self._source.close()
         finally:
             question, deadline_s = self._send_batch(asks=True), perf_counter() + _LATENCIES_S
@@ -244,6 +244,8 @@ class Daemon:
 
     def _see_off_ended_script(self, more_calls: bool) -> None:
         """Its last messages may still be on their way, so this acts a round after it has noticed."""
+        if self._hot_path.in_saccade:  # looking at a process takes time
+            return
         had_ended = self._script_has_ended
         self._script_has_ended = self._script.ownership.has_ended()
         if had_ended and self._script_has_ended and not more_calls:

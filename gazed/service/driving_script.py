@@ -142,9 +142,9 @@ class DrivingScript:
         """
         if keeps_edf and self.setup.keeps_edf and name and name == self.setup.participant:
             return
-        if keeps_edf:
+        if keeps_edf or self.setup.keeps_edf:  # else this person's gaze would go into the last one's EDF
             self._source.keep_file(name)
-        self.setup.keeps_edf = keeps_edf
+            self.setup.keeps_edf = True
         self._introduce(name)
 
     def set_adaptation(self, on: bool) -> None:
@@ -180,21 +180,18 @@ class DrivingScript:
         elif is_own and text.startswith(TRIAL_END):
             self.setup.open_trial, self.setup.is_recording = None, False
 
-    def stop_recording(self) -> None:
-        """Stop the tracker, and publish its last samples."""
-        with self._reporting_failure("stop recording"):
-            self._source.stop_recording()
-        self._read_last_samples()
+    def end_with_daemon(self) -> None:
+        """The daemon is stopping: stop recording, and fetch the EDF."""
+        self._stop_trial("the daemon was stopped")
+        if self._is_driven:
+            self._release_source(self.setup.participant)
 
     def end(self) -> None:
         """The script has ended: stop recording, close its file, undo its settings and fetch its EDF."""
-        setup, who = self.setup, self.ownership.holder or "a program"
+        participant, who = self.setup.participant, self.ownership.holder or "a program"
         for client in self.ownership.never_seen:  # it may only have been paused at that very moment
             self._keep_waiting(client, self.copy_of_setup(), self._announcer.t_ms)
-        self.stop_recording()
-        if setup.is_recording and setup.open_trial is not None:
-            self.mark(f"{TRIAL_END} {TRIAL_ERROR}", perf_counter())
-            self._announcer.notify(f"{who} ended in mid-trial", "daemon")
+        self._stop_trial(f"{who} ended")
         self._announcer.log.write("info", f"{who} has let go of the daemon")
         self.ownership.clear()
         self.setup, self._is_driven = Setup(), False
@@ -203,9 +200,20 @@ class DrivingScript:
         if self._has_hinted:
             self._hot_path.pipeline.expect(Hint([], resets_trust=True))
             self._has_hinted = False
-        self._send_batch()  # so that the session file is closed while the EDF is fetched
+        self._release_source(participant)
+
+    def _stop_trial(self, cause: str) -> None:
+        with self._reporting_failure("stop recording"):
+            self._source.stop_recording()
+        self._read_last_samples()
+        if self.setup.is_recording and self.setup.open_trial is not None:
+            self.mark(f"{TRIAL_END} {TRIAL_ERROR}", perf_counter())
+            self._announcer.notify(f"{cause} in mid-trial", "daemon")
+
+    def _release_source(self, participant: str | None) -> None:
+        self._send_batch()  # so that the session file does not wait for the EDF
         with self._reporting_failure("save the tracker's own file"):
-            self._source.release(setup.participant or "")
+            self._source.release(participant or "")
 
     def _introduce(self, name: str | None) -> None:
         self._read_last_samples()

@@ -13,6 +13,7 @@ MOST_FIELDS = 40  # that any message may ever have, counting `kind` and those th
 _FEWEST_FIELDS = 1 + len(Message.__struct_fields__)
 # In these states the tracker's library may keep the daemon from sending heartbeats or answering calls.
 BUSY_STATES = ("calibrating", "transferring", "reconnecting")
+LAST_STATES = ("stopping", "finished")
 TRIAL_START, TRIAL_END = "TRIALID", "TRIAL_RESULT"  # how markers begin, by EyeLink Data Viewer's convention
 
 

@@ -36,6 +36,7 @@ def test_a_script_is_told_of_a_restart_and_carries_on(tmp_path, has_fixed_contro
         )
         script.see_gaze()
         first.kill()
+        wait_for(lambda: script.get("any('daemon is gone' in each.text for each in gaze.notices)"))
         with lab(tmp_path, port, network) as second:
             wait_for(lambda: script.get("gaze.status.pid") == second.pid)
             wait_for(lambda: script.get("gaze.latest().valid"))  # though the script has made no call

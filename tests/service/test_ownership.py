@@ -1,6 +1,7 @@
 """One script at a time holds the tracker and the participant. All on the fake tracker, at its defaults."""
 
 import os
+import re
 import sys
 import time
 from itertools import islice
@@ -166,3 +167,23 @@ def test_a_trial_ends_with_its_result_or_an_error_code(watcher):
     path = watcher.recording_path(30)
     watcher.close()
     assert texts(closed_session(path))[1::2] == ["TRIAL_RESULT 0", "TRIAL_RESULT 2", "TRIAL_RESULT -1"]
+
+
+def test_a_client_that_is_only_dropped_keeps_the_hold(daemon, watcher):
+    with Script(daemon.port) as script:
+        script.run("gaze.close(); gazed.connect(gaze.port, 60).new_participant('dropped'); time.sleep(0.5)")
+        with pytest.raises(gazed.GazedError, match=f"pid {script.pid}"):
+            watcher.new_participant()
+        assert watcher.call("status")["participant"] == "dropped"
+
+
+def test_each_participant_gets_an_edf_also_if_the_daemon_is_stopped_first(tmp_path):
+    with fake_daemon(tmp_path) as own, own.connect() as gaze:
+        for name, edf in (("A", True), ("A", True), ("B", False)):
+            gaze.new_participant(name, edf=edf)
+            gaze.mark(f"for {name}")
+        own.stop()
+    edfs = {
+        path.name: re.findall(r"for (\w)", path.read_text()) for path in (tmp_path / "data").glob("*.edf")
+    }
+    assert edfs == {"A.edf": ["A", "A"], "B.edf": ["B"]}

@@ -16,7 +16,7 @@ def command(port: PortOption = None, config: ConfigOption = None) -> None:
     import psutil
 
     from gazed.wire.calls import STOP_ORIGIN
-    from gazed.wire.protocol import Notice, Status
+    from gazed.wire.protocol import LAST_STATES, Notice, Status
     from gazed.wire.sockets import is_listening
 
     with (
@@ -27,6 +27,8 @@ def command(port: PortOption = None, config: ConfigOption = None) -> None:
         daemon.call("stop")
         deadline_s = time.perf_counter() + _PATIENCE_S
         while is_listening(daemon.host, daemon.port):  # it lets go of its port last
+            if daemon.status.state == "transferring":  # an EDF may take minutes
+                deadline_s = time.perf_counter() + _PATIENCE_S
             if time.perf_counter() > deadline_s:
                 raise GazedError(
                     f"the daemon (pid {pid}) has not ended {_PATIENCE_S:g} s after being told to"
@@ -42,6 +44,6 @@ def command(port: PortOption = None, config: ConfigOption = None) -> None:
         each.text for each in last_words if isinstance(each, Notice) and each.origin == STOP_ORIGIN
     ]:
         raise GazedError(f"{which} has stopped, but {losses[0]}")
-    if not any(isinstance(each, Status) and each.state in ("stopping", "finished") for each in last_words):
+    if not any(isinstance(each, Status) and each.state in LAST_STATES for each in last_words):
         raise GazedError(f"{which} died before it had closed its files; see its log")
     print(f"stopped {which}")
