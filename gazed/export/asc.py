@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -124,9 +125,7 @@ class _Writer:
         eyes = "\t".join(SIDES[side].upper() for side in recording.eyes)
         settings = f"GAZE\t{eyes}\tRATE\t{recording.rate_hz:7.2f}\tTRACKING\tCR\tFILTER\t0"
         logged = {text.partition(" ")[0] for _, text in self._messages}
-        for block, (first, stop) in enumerate(
-            zip(self._firsts, [*self._firsts[1:], len(self._t_ms)], strict=True)
-        ):
+        for block, (first, stop) in enumerate(pairwise([*self._firsts.tolist(), len(self._t_ms)])):
             start = self._time(self._t_ms[first])
             notes = {
                 "RECCFG": f"CR {recording.rate_hz:.0f} 0 0 {''.join(recording.eyes)}",

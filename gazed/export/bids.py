@@ -57,7 +57,9 @@ def write_bids(recording: Recording, root: Path, prefix: Path) -> list[Path]:
     block, messages = block_numbers(recording), _messages_text(recording)
     for number, (side, eye) in enumerate(recording.eyes.items(), 1):
         table, sidecar, events_table, events_sidecar = (bids_path(prefix, number, end) for end in _ENDINGS)
-        columns = dict(zip(_COLUMNS, (recording.t_ms, eye.x_deg, eye.y_deg, eye.pupil, block), strict=True))
+        columns: dict[str, Any] = dict(
+            zip(_COLUMNS, (recording.t_ms, eye.x_deg, eye.y_deg, eye.pupil, block), strict=True)
+        )
         files[table] = map(_tsv, table_pieces(columns))
         files[sidecar] = _json(_physio_sidecar(recording, side))
         if messages:

@@ -9,7 +9,7 @@ from gazed.analysis.messages import dated_messages
 from gazed.errors import GazedError, require_extra
 from gazed.export.samples import SIDES
 from gazed.formats.reading.contents import GAP_FROM_PERIODS
-from gazed.formats.recording import Recording
+from gazed.formats.recording import Floats, Recording
 
 if TYPE_CHECKING:
     import mne
@@ -49,7 +49,8 @@ def to_mne(recording: Recording) -> "mne.io.RawArray":
     )
     skipped = in_gap & (np.abs(t_ms[nearest] - grid_ms) > period_ms / 2)
 
-    channels, kinds = {}, {}
+    channels: dict[str, Floats] = {}
+    kinds: dict[str, tuple[str, ...]] = {}
     for side, eye in recording.eyes.items():
         name, unit = SIDES[side], "px" if screen else "rad"
         x, y = screen.to_px(eye.x_deg, eye.y_deg, np) if screen else np.radians([eye.x_deg, -eye.y_deg])

@@ -48,7 +48,7 @@ def test_file_options_reach_the_reader(tmp_path):
     assert_standard(read(tmp_path / "b.csv"), "R")
 
 
-@pytest.mark.parametrize("to", ["csv", "bids"])
+@pytest.mark.parametrize("to", ["csv", "bids", "asc"])
 def test_inputs_of_one_name_get_outputs_of_their_own(tmp_path, to):
     names = ["one/a.asc", "two/a.asc", "two/A.txt", "deep/two/a.asc", "a_.asc"]
     inputs = [
@@ -92,8 +92,9 @@ def test_a_new_bids_export_leaves_no_eye_of_the_old_one(tmp_path):
     assert list(read(output.strip()).eyes) == ["L"]
 
 
-def test_the_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "recordings.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize(("name", "printed"), [("recordings.md", "1000.0"), ("export.md", "xpos_left")])
+def test_the_examples_in_the_docs_run(tmp_path, monkeypatch, capsys, name, printed):
+    page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "p01.asc", asc_text())
     write(tmp_path / "gaze.csv", table_text("when,h,v", (T_MS, X_PX, Y_PX / 7)))
@@ -102,4 +103,4 @@ def test_the_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
         assert run_gazed(*shlex.split(command, comments=True))
     for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(code, {})
-    assert "1000.0" in capsys.readouterr().out
+    assert printed in capsys.readouterr().out

@@ -217,6 +217,7 @@ EXPORTS = {
     ),
     "0, 0 in pixels": (table({"t_ms": T_MS} | eye("L", "x_px|y_px", "0")), "L", []),
     "-1, -1 in pixels": (table({"t_ms": T_MS} | eye("L", "x_px|y_px", "-1")), "L", []),
+    "a screen's width outside": (table({"t_ms": T_MS} | eye("L", "x_px|y_px", "-1920")), "L", []),
     "9999 in pixels": (table({"t_ms": T_MS} | eye("L", "x_px|y_px", "9999")), "L", []),
     "0, 0 in degrees": (table({"t_ms": T_MS} | eye("L", "x_deg|y_deg", "0", **DEGREES)), "L", []),
     "a flag": (table({"t_ms": T_MS} | eye("L", "x_px|y_px|valid", codes=("TRUE", "FALSE"))), "L", []),
@@ -230,6 +231,14 @@ EXPORTS = {
         table({"t_ms": T_MS} | eye("L", "x_rad|y_rad", "", *np.radians([*DEGREES.values()]))),
         "L",
         [],
+    ),
+    "event rows": (
+        table(
+            {"t_ms": T_MS, "event": np.where(LOST["L"], "blink", "fixation")} | eye("L", "x_px|y_px", ""),
+            extra_rows=[{"t_ms": "5008", "event": "key"}],
+        ),
+        "L",
+        [(5008, "key")],
     ),
     "message rows": (
         table(
@@ -277,7 +286,14 @@ def test_chosen_columns_keep_the_makers_unit_and_validity(tmp_path):
     assert_right(read(write(tmp_path / "a.tsv", EXPORTS["Tobii Studio 2"][0]), SCREEN, options), "R")
 
 
-def test_a_cue_s_validity_is_no_lost_gaze(tmp_path):
+def test_rounded_gaze_that_stands_still_between_two_saccades_is_no_stand_in(tmp_path):
+    x_px, y_px = np.round([X_PX, Y_PX])
+    x_px[20:26], y_px[20:26] = 700, 301
+    text = table({"t_ms": T_MS, "x_px": x_px, "y_px": y_px})
+    assert np.isfinite(read(write(tmp_path / "a.csv", text), SCREEN).eyes["L"].x_deg).all()
+
+
+def test_the_validity_of_a_cue_is_no_lost_gaze(tmp_path):
     columns = {
         "t_ms": T_MS,
         "x_px": X_PX,
@@ -311,6 +327,7 @@ FIXATION_STARTS_MS = np.cumsum(np.random.default_rng(0).integers(150, 900, 60)).
         {"time": FIXATION_STARTS_MS, "duration": "140", "x_px": X_PX, "y_px": Y_PX},
         {"time": 2 * FIXATION_STARTS_MS, "duration": "140", "x_px": X_PX, "y_px": Y_PX},
         GAZEPOINT | {"TIME(2022/06/08 14:27:04.215)": FIXATION_STARTS_MS / 1000},
+        GAZEPOINT | {"TIME(2022/06/08 14:27:04.215)": FIXATION_STARTS_MS / 500},
     ],
 )
 def test_a_table_of_fixations_is_named_as_one(tmp_path, columns):

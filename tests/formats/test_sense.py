@@ -38,11 +38,6 @@ MISREAD = {
     "degrees": (gaze("t_ms,x_px,y_px", *DEGREES), "corner", "Give (.*?) for degrees"),
     "pixels": (gaze("t_ms,x_deg,y_deg", X_PX, Y_PX), "beyond 90°", "Give (.*?) for pixels"),
     "centred": (gaze("t_ms,x_px,y_px", *CENTRED), "off the screen", "Give (.*?) for pixels from the centre"),
-    "centred, mostly on the screen": (
-        gaze("timestamp,left_gaze_x,left_gaze_y", np.linspace(-100, 300, 200), np.linspace(50, 300, 200)),
-        "2.% of its gaze is off",
-        None,
-    ),
     "radians": (gaze("t_ms,x,y", *np.radians(DEGREES)), "pixels or degrees", "or ([^;]*) for radians"),
     "height": (
         gaze(IOHUB, *np.divide(CENTRED, 1024), T_MS / 1000),
@@ -81,13 +76,16 @@ def test_the_advice_works(tmp_path, case):
     command = "export", write(tmp_path / "a.txt", text), "--config", write(tmp_path / "lab.toml", CONFIG)
     with pytest.raises(GazedError, match=fault) as caught:
         run_gazed(*command, "--out", tmp_path)
-    if advice:
-        options = shlex.split(re.search(advice, str(caught.value))[1])
-        recording = read(run_gazed(*command, "--out", tmp_path, *options).strip())
-        np.testing.assert_array_equal(recording.t_ms, T_MS)
-        np.testing.assert_allclose(
-            [recording.eyes["L"].x_deg, recording.eyes["L"].y_deg], DEGREES, atol=0.005
-        )
+    options = shlex.split(re.search(advice, str(caught.value))[1])
+    recording = read(run_gazed(*command, "--out", tmp_path, *options).strip())
+    np.testing.assert_array_equal(recording.t_ms, T_MS)
+    np.testing.assert_allclose([recording.eyes["L"].x_deg, recording.eyes["L"].y_deg], DEGREES, atol=0.005)
+
+
+def test_pixels_from_the_centre_are_noticed_even_if_most_would_be_on_the_screen(tmp_path):
+    text = gaze("timestamp,left_gaze_x,left_gaze_y", np.linspace(-100, 300, 200), np.linspace(50, 300, 200))
+    with pytest.raises(GazedError, match=r"25% of its gaze is off the screen.*--origin centre"):
+        read(write(tmp_path / "a.csv", text), SCREEN)
 
 
 def test_a_higher_resolution_is_offered(tmp_path):

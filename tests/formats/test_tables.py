@@ -143,3 +143,10 @@ def test_a_spreadsheets_total_row_is_no_sample(tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["block,t_ms,x_deg,y_deg", *rows, "Total,190,10,5", ""]))
     with pytest.warns(RecordingWarning, match="the last row is the total"):
         assert list(read(tmp_path / "a.csv").t_ms) == list(range(20))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["Größe", "€5", "Ñ"])
+def test_text_needs_no_option_in_the_usual_encodings(tmp_path, encoding, text):
+    content = table_text("t_ms,x [°],y [°],message", (T_MS, X_DEG, Y_DEG, [text] + [""] * 39))
+    assert read(write(tmp_path / "a.csv", content.encode(encoding))).messages == [(1000, text)]

@@ -1,4 +1,4 @@
-"""Reading ASC files, against mne and pymovements. Each read runs in a fresh process, on simulated gaze."""
+"""Reading ASC against mne and pymovements, and CSV against Polars. Simulated gaze, a fresh process each."""
 
 import json
 import subprocess
@@ -19,6 +19,8 @@ _PEERS = {
     "pymovements": ("import pymovements", "pymovements.gaze.from_asc(path)"),
 }
 _GAZED = ("import gazed, gazed.formats.eyelink.asc", "gazed.read(path)")
+_GAZED_TABLE = ("import gazed, gazed.formats.tables.samples", "gazed.read(path)")
+_POLARS = ("import polars", "polars.read_csv(path).to_numpy()")
 # Imports are left out of the time, which favours the peers, and counted in the memory.
 _MEASURE = """
 import json, pathlib, re, sys, time
@@ -66,6 +68,11 @@ class _Cost(NamedTuple):
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Time and memory of reading.
+
+    Args:
+        quick: Use files of minutes, not hours.
+    """
     minutes, label = (2, "2 min") if quick else (60, "1 h")
     with tempfile.TemporaryDirectory(prefix="gazed-bench-") as folder:
         path = Path(folder, "simulated.asc")
@@ -82,6 +89,12 @@ def run(quick: bool) -> Iterator[Figure]:
         info_s = python_s("-m", "gazed", "info", str(path))
         yield Figure(f"gazed info, {label} ASC", info_s, "s", "importing numpy and polars", floor_s)
 
+        table = Path(folder, "simulated.csv")
+        export_s = python_s("-m", "gazed", "export", str(path), "--out", str(table))
+        yield Figure(f"gazed export, {label} ASC to CSV", export_s, "s", "gazed info", info_s)
+        table_s, floor_s = (_measure(code, table).seconds for code in (_GAZED_TABLE, _POLARS))
+        yield Figure(f"read CSV, {label}", table_s, "s", "polars.read_csv, which checks nothing", floor_s)
+
         write_asc(path, 10 * minutes)
         long = _measure(_GAZED, path)
         name, tenfold = f"read ASC, {'20 min' if quick else '10 h'}", f"10 × {label}"
@@ -93,7 +106,12 @@ def run(quick: bool) -> Iterator[Figure]:
 
 
 def write_asc(path: Path, minutes: int) -> None:
-    """One eye at 1000 Hz, with the event lines, messages and blinks of a real file among the samples."""
+    """One eye at 1000 Hz, with the event lines, messages and blinks of a real file among the samples.
+
+    Args:
+        path: The file to write.
+        minutes: Its length.
+    """
     template, start_ms = _one_minute(), 1_000_000
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(_HEADER)

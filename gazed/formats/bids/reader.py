@@ -12,10 +12,11 @@ from gazed.errors import GazedError
 from gazed.formats.bids.sidecars import Events, Physio, PhysioEvents, Presentation, applicable, read_sidecar
 from gazed.formats.options import ReadOptions, TimeUnit
 from gazed.formats.reading.contents import Contents, size_from_last_px
+from gazed.formats.tables.clock import to_ms
 from gazed.formats.tables.columns import Columns
 from gazed.formats.tables.header import Header
 from gazed.formats.tables.layouts import POSITION_UNITS, TIME_UNITS
-from gazed.formats.tables.samples import read_samples, to_ms
+from gazed.formats.tables.samples import read_samples
 from gazed.formats.text.cells import split_cells
 from gazed.formats.text.file import TextFile
 from gazed.geometry import Screen
@@ -80,11 +81,11 @@ def _read_eye(file: TextFile, options: ReadOptions) -> Contents:
         raise GazedError(f"{path}, line 1: {len(row)} columns, but its sidecar names {len(physio.columns)}")
     columns = Columns(path, physio.columns, options)
     columns.time_unit = columns.time_unit or TIME_UNITS.get((physio.timestamp.units or "").lower())
-    columns.unit = columns.unit or POSITION_UNITS.get(units)
+    columns.unit, columns.rate_hz = columns.unit or POSITION_UNITS.get(units), physio.sampling_frequency
     if isinstance(presentation.screen_origin, list):
         columns.origin = "-".join(presentation.screen_origin).lower().replace("center-center", "centre")
     header = Header(physio.columns, "\t", [], [row])
-    contents = read_samples(file, header, columns, options, physio.sampling_frequency)
+    contents = read_samples(file, header, columns, options)
     contents.format = "BIDS"
     contents.participant = "".join(re.findall(r"^sub-([^_]+)", path.name))
     _add_geometry(contents, physio, presentation, units)

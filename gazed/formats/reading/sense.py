@@ -6,11 +6,10 @@ from gazed.errors import GazedError
 from gazed.formats.options import PositionUnit
 from gazed.formats.reading.contents import Contents
 from gazed.formats.reading.units import DEG_PER_UNIT, to_tracker_px, usual_origin
-from gazed.formats.recording import Floats
 from gazed.samples import RESTART
 
 POSSIBLE_RATES_HZ = (5, 10_000)
-LARGEST_DEG = 90
+_LARGEST_DEG = 90
 _SAMPLES_TO_JUDGE = 20_000
 _LARGEST_SCREEN_PX = (7680.0, 4320.0)
 _NEAR_ORIGIN_PX = 2
@@ -74,6 +73,16 @@ def unit_advice(contents: Contents, screen_px: tuple[float, float] | None) -> st
     return f"Give {'; or '.join(choices)}." if choices else ""
 
 
+def is_too_small_for_px(contents: Contents) -> bool:
+    """Whether gaze that was taken for pixels could as well be in degrees, or in a smaller unit.
+
+    Args:
+        contents: As read, in the file's own units.
+    """
+    gaze = _Gaze(contents, None)
+    return contents.unit == "px" and len(gaze.x) > 0 and np.quantile(gaze.reach, 0.99) < _LARGEST_DEG
+
+
 def _check_clock(contents: Contents) -> None:
     rows = slice(_SAMPLES_TO_JUDGE)
     steps_ms = np.diff(contents.t_ms[rows])[contents.flags[rows][1:] & RESTART == 0]
@@ -102,19 +111,20 @@ class _Gaze:
         rows = slice(None, None, len(contents.t_ms) // _SAMPLES_TO_JUDGE + 1)
         x, y = (np.concatenate([track[axis][rows] for track in contents.eyes.values()]) for axis in (0, 1))
         self.x, self.y = x[np.isfinite(x)], y[np.isfinite(x)]
+        self.reach = np.maximum(np.abs(self.x), np.abs(self.y))  # from the origin
         self._size_px = contents.size_px or screen_px or _LARGEST_SCREEN_PX
         self._origin_is_assumed = contents.unit_is_open and not contents.origin
         # Real recordings can lie mostly beside the screen. That is believed only if they name that screen.
         self._margin = _MARGIN_IN_SCREENS if contents.size_px else 0
 
     def fault(self, unit: PositionUnit, origin: str) -> str | None:
-        reach: Floats = np.maximum(np.abs(self.x), np.abs(self.y))
+        reach = self.reach
         if unit in DEG_PER_UNIT:
-            beyond = np.mean(reach * DEG_PER_UNIT[unit] > LARGEST_DEG)
-            return f"{beyond:.0%} of its gaze is beyond {LARGEST_DEG}°" if beyond > 0.5 else None
+            beyond = np.mean(reach * DEG_PER_UNIT[unit] > _LARGEST_DEG)
+            return f"{beyond:.0%} of its gaze is beyond {_LARGEST_DEG}°" if beyond > 0.5 else None
         if unit == "px" and np.quantile(reach, 0.9) < _NEAR_ORIGIN_PX:
             return "its gaze stays within a pixel or two"
-        if unit == "px" and "cent" not in origin and np.quantile(reach, 0.9) < LARGEST_DEG:
+        if unit == "px" and "cent" not in origin and np.quantile(reach, 0.9) < _LARGEST_DEG:
             return "its gaze stays in a corner of the screen"
         off = self._share_off_screen(unit, origin)
         # Gaze that counts from the centre may still lie mostly on the screen if it is read from the top left.

@@ -20,7 +20,8 @@ _PLACEHOLDERS = {
 _OF_EVENTS = re.compile(r"current(fix|sac)|ia[a-z]|(fix|fixation|saccade)?(dur|start|onset)|fpogd")
 FIXATIONS_ADVICE = (
     "seems to be a table of fixations or other events, such as a fixation report, and gazed needs samples: "
-    "export a sample report (Data Viewer), raw data (SMI) or all_gaze (Gazepoint)"
+    "export a sample report (Data Viewer), raw data (SMI) or all_gaze (Gazepoint). "
+    "If its rows are samples after all"
 )
 
 
@@ -35,7 +36,9 @@ class Columns:
     Attributes:
         sides: The eyes: "L", "R", both, or "" if the names give no side.
         numbers: The place of "time", of "L x", "L y" and "L pupil" for each side, and of "x_resolution".
-        texts: The place of "L validity", "message 0", "row_kind", "block", "participant" and "eye".
+        texts: The place of "L validity", "message 0", "event", "row_kind", "block", "participant" and "eye".
+        time_unit: The unit of time, if the names or the options state it. `unit` and `origin` do so for gaze.
+        rate_hz: The sampling rate, if a sidecar states it.
         names_events: Whether it has columns that a table of fixations would have.
     """
 
@@ -45,6 +48,7 @@ class Columns:
         self.layout = layout = next(each for each in LAYOUTS if _has_all(self._keys, each.marks))
         self.numbers = {"time": self._one("time", options.time_column, layout.time + ANY_TABLE.time)}
         self.sides = self._choose_sides(options)
+        self.rate_hz: float | None = None
         self.texts: dict[str, int] = {}
         for side in self.sides:
             for axis, chosen in (("x", options.x_column), ("y", options.y_column)):
@@ -53,7 +57,7 @@ class Columns:
                 self.numbers[f"{side} pupil"] = self._one("pupil", options.pupil_column, ())
             for places, role in ((self.numbers, "pupil"), (self.texts, "validity")):
                 self._add(places, f"{side} {role}", getattr(layout, role) + getattr(ANY_TABLE, role), side)
-        for role in ("row_kind", "block", "participant"):
+        for role in ("row_kind", "event", "block", "participant"):
             self._add(self.texts, role, getattr(layout, role) + getattr(ANY_TABLE, role))
         self._add(self.texts, "eye", ("eye", "eyetracked"))
         for axis in "xy":
@@ -115,7 +119,7 @@ class Columns:
             rivals = ", ".join(self._names[place] for place in found)
             raise GazedError(f"{self._path}: several columns could be {role} ({rivals}): {advice}")
         if self.names_events and not chosen:
-            raise GazedError(f"{self._path}: {FIXATIONS_ADVICE}. If its rows are samples after all, {advice}")
+            raise GazedError(f"{self._path}: {FIXATIONS_ADVICE}, {advice}")
         wanted = f"is named {chosen!r}" if chosen else f"is known to hold {role}"
         among = ", ".join(repr(name[:30]) for name in self._names[:30])
         raise GazedError(f"{self._path}: no column {wanted}, among {among}: {advice}")

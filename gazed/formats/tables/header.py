@@ -71,7 +71,8 @@ def find_header(file: TextFile, count_known: Callable[[list[str]], int]) -> Head
         count_known: Given a line's cells, says how many are known names of columns.
     """
     lines = file.head.split("\n")
-    best, first_row = ((0, False), 0, _SEPARATORS[0]), None
+    best: tuple[tuple[int, bool], int, str | None] = (0, False), 0, None  # a rank, a line and a separator
+    first_row = None
     for index, line in enumerate(lines[:_LINES_TO_SEARCH]):
         if first_row and best[0] >= (_ENOUGH_NAMES, True):
             break

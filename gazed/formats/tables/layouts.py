@@ -32,6 +32,8 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         valid_codes: What `validity` holds for a tracked eye, by side. Without them, the data show its sense.
         row_kind: A column that holds `sample_kind` in each sample, and something else in other rows.
         message: Columns whose texts together are a message.
+        event: A column whose text is a message only in a row that is no sample.
+        has_only_samples: Every row is a sample.
         message_after: What comes before a message that stands in no column of its own.
         message_is_held: A message is repeated in each row until the next, and 0 is none.
         geometry: Patterns for the screen, in the lines above the header or in "name value" of the first row.
@@ -50,6 +52,8 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     row_kind: _Names = ()
     sample_kind: str = ""
     message: _Names = ()
+    event: _Names = ()
+    has_only_samples: bool = False
     message_after: str = ""
     message_is_held: bool = False
     block: _Names = ()

@@ -12,6 +12,7 @@ from gazed.formats.text.cells import number
 _WORDS = {"valid": 1, "true": 1, "yes": 1, "invalid": -1, "false": -1, "no": -1}
 _USUAL_STAND_INS = {(0.0, 0.0), (-1.0, -1.0)}
 _LEAST_JUMP_IN_STEPS = 10
+_LEAST_SCREEN_PX = 600
 _SAMPLES_TO_JUDGE = 10_000
 Mask = NDArray[np.bool_]
 
@@ -50,15 +51,27 @@ def stand_ins(track: Track, from_corner: bool) -> Mask:
     commonest = Counter(zip(x[repeats].tolist(), y[repeats].tolist(), strict=True)).most_common(1)
     for value in _USUAL_STAND_INS.union(value for value, _ in commonest):
         there = (x == value[0]) & (y == value[1])
-        if from_corner and value in _USUAL_STAND_INS:
+        # Tobii writes -1, -1 as a fraction of the screen, which becomes -1920, -1080 in pixels.
+        is_outside = value in _USUAL_STAND_INS or max(value) <= -_LEAST_SCREEN_PX
+        if (from_corner and is_outside) or (
+            np.count_nonzero(there) > 2 and _is_set_apart(track, value, there)
+        ):
             lost |= there
-        elif np.count_nonzero(there) > 2:
-            # Real gaze is noisy, so it does not jump to one exact value, stay there and jump back.
-            others = np.flatnonzero(~there & np.isfinite(x))[:_SAMPLES_TO_JUDGE]
-            steps = np.hypot(np.diff(x[others]), np.diff(y[others]))
-            edges = np.flatnonzero(there[1:] != there[:-1])
-            jumps = np.hypot(x[edges + 1] - x[edges], y[edges + 1] - y[edges])
-            if len(steps) and np.isfinite(jumps).any():
-                noise = 0 if from_corner and max(value) < 0 else np.median(steps) or np.inf
-                lost |= there & (np.nanmedian(jumps) > _LEAST_JUMP_IN_STEPS * noise)
     return lost
+
+
+def _is_set_apart(track: Track, value: tuple[float, float], there: Mask) -> bool:
+    """Real gaze is noisy, so it does not jump to one exact value, stay there and jump back."""
+    x, y, _ = track
+    rows = np.flatnonzero(~there & np.isfinite(x))
+    edges = np.flatnonzero(there[1:] != there[:-1])
+    jumps = np.hypot(x[edges + 1] - x[edges], y[edges + 1] - y[edges])
+    if len(rows) < 2 or np.isnan(jumps).all():
+        return False
+    steps = np.hypot(np.diff(x[rows[:_SAMPLES_TO_JUDGE]]), np.diff(y[rows[:_SAMPLES_TO_JUDGE]]))
+    # Rounded gaze can stand still too, but not at a value such as 9999, 9999, or far from all the rest.
+    some = rows[:: len(rows) // _SAMPLES_TO_JUDGE + 1]
+    low, high = np.quantile([x[some], y[some]], [0.01, 0.99], axis=1)
+    is_far = ((value < low - (high - low) / 2) | (value > high + (high - low) / 2)).all()
+    noise = np.median(steps) or np.inf
+    return bool((is_far or value[0] == value[1]) and np.nanmedian(jumps) > _LEAST_JUMP_IN_STEPS * noise)

@@ -14,7 +14,7 @@ import polars as pl
 from gazed.errors import GazedError
 from gazed.formats.reading.limits import MAX_LINE_CHARACTERS, check_size
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]  # the last fits any bytes
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]  # likeliest first; the last fits any bytes
 _PIECE_CHARACTERS = 1 << 22  # enough for Polars to use several cores, yet its memory stays small
 _LINES_TO_COMPARE = 50
 
@@ -41,7 +41,7 @@ class TextFile:
             start = start[:-4]
         # No threshold, since a table of numbers looks like noise to the library.
         found = charset_normalizer.from_bytes(start, threshold=float("inf"), cp_isolation=_ENCODINGS)
-        self._encoding = encoding or found[0].encoding
+        self._encoding = encoding or min((each.encoding for each in found), key=_ENCODINGS.index)
         self.head = next(self._pieces(MAX_LINE_CHARACTERS), "")
 
     def read(self) -> str:
@@ -133,5 +133,5 @@ class _Gunzip(gzip.GzipFile):
         except (gzip.BadGzipFile, zlib.error) as error:
             raise GazedError(f"{self._path}: the gzip data is damaged: {error}") from error
         self._unpacked_bytes += len(data)
-        check_size(self._path, self.fileobj.tell(), self._unpacked_bytes)  # type: ignore[attr-defined]
+        check_size(self._path, self.fileobj.tell(), self._unpacked_bytes)  # type: ignore[union-attr]
         return data
