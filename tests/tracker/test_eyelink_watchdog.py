@@ -55,7 +55,7 @@ def test_a_pulled_cable_is_noticed_and_recording_resumes_with_the_scripts_settin
     assert first.flags & RESTART and lab.states[-2:] == ["reconnecting", "streaming"]
     assert "is back" in lab.notices[-1] and not lab.source.problem
     assert lab.notices.count("pylink says: Connection timed out") <= 1
-    assert lab.host_pc.connections <= 4  # the first, then after 0.25, 0.5 and 1 s
+    assert lab.host_pc.connections <= 5  # the first, and then one every 0.25 s
     assert threshold(lab) == "22"
     ((began_ms, duration_ms, cause),) = lab.gaps
     assert "link" in cause and duration_ms > 1100 and began_ms < first.t_ms - 1100
@@ -191,6 +191,8 @@ def test_a_kept_file_is_fetched_under_its_participants_name(rig):
         "Müller_7-2.edf": "7",
         "p02.edf": "2",
     }
+    on_tracker = lab.published[-1].text.removeprefix("EDF ")
+    assert "PARTICIPANT p02" in (lab.host_pc.folder / on_tracker).read_text()
 
 
 def test_a_new_daemon_overwrites_no_file_of_the_one_that_was_killed(rig):

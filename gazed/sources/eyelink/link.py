@@ -299,7 +299,8 @@ class Link:
                 self._start_block(connection, self.recording)
         except (GazedError, RuntimeError):
             self.close()
-            self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
+            # In a trial, every moment's wait is gaze lost.
+            self._retry_s = _FIRST_RETRY_S if self.recording else min(2 * self._retry_s, _LONGEST_RETRY_S)
             self._retry_due_s = perf_counter() + self._retry_s
             if self._announced != "reconnecting":
                 self.announce("reconnecting")

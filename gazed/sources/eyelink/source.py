@@ -24,7 +24,7 @@ from gazed.sources.eyelink.settings import TrackerSettings
 from gazed.sources.eyelink.tracker_text import checked_command
 from gazed.wire.calibration import Calibration
 from gazed.wire.edf_names import tracker_file_name
-from gazed.wire.protocol import SourceTraits
+from gazed.wire.protocol import Marker, SourceTraits
 
 _SHORTEST_RESTART_S = 5.0  # a tracker's start that seems later by less than this is the clocks' drift
 
@@ -164,14 +164,19 @@ class EyeLinkSource(Source):
             participant: Any text.
         """
         dest = re.sub(r"[^\w-]+", "_", participant).strip("_")[:100] or time.strftime("%Y-%m-%d_%H%M%S")
+        name = f"G{secrets.token_hex(4)[:7].upper()}.EDF"
 
         def open_file() -> None:
             self._messages.catch_up()
             with self._calls.slow("transferring", "opening an EDF"):
                 self._files.save_unfetched()
-                self._files.open(f"G{secrets.token_hex(4)[:7].upper()}.EDF", dest=f"{dest}.edf")
+                self._files.open(name, dest=f"{dest}.edf")
 
         self._calls.attempt("opening an EDF", open_file)
+        # Each file names the other, in case both the script and the daemon die before the EDF is fetched.
+        now_s = time.perf_counter()
+        self._host.publish(Marker(f"EDF {name}", now_s, self.tracker_time_ms(now_s)))
+        self.mark(f"PARTICIPANT {participant}", now_s)
 
     def script_state(self) -> dict[str, Any]:
         """What `resume` needs to carry on for the script that holds the tracker."""
