@@ -11,7 +11,11 @@ LARGEST_MODEL_MB = 500
 
 
 def open_session(path: Path) -> tuple[onnxruntime.InferenceSession, dict[str, str], str]:
-    """The session, the model's metadata and the file's SHA-256."""
+    """The session, the model's metadata and the file's SHA-256.
+
+    Args:
+        path: The ONNX file.
+    """
     try:
         if path.stat().st_size > LARGEST_MODEL_MB * 1e6:
             raise GazedError(f"{path} is not a model: it is over {LARGEST_MODEL_MB} MB")

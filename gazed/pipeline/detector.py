@@ -104,7 +104,7 @@ class Detector:
 
         speed = motion.speed_deg_ms
         is_stirring = (
-            speed >= tuning.least_stir_deg_ms and speed >= tuning.stir_to_noise * motion.noise_deg_ms
+            speed >= tuning.least_stir_deg_ms and speed >= tuning.stir_to_noise * self._noise_deg_ms()
         )
         if is_stirring:
             self._stirred_ms = t_ms
@@ -145,6 +145,11 @@ class Detector:
         else:
             self._refused_ms, self._refused_deg_ms = t_ms, speed
 
+    def _noise_deg_ms(self) -> float:
+        noise, tuning = self.motion.noise_deg_ms, self._tuning
+        excess = noise - tuning.loud_deg_ms
+        return noise - (1 - tuning.loud_share) * excess if excess > 0 else noise
+
     def _is_blink(self, reading: Reading) -> bool:
         tuning = self._tuning
         return reading.blink_logit > tuning.blink_logit and self.motion.step_ms <= tuning.slowest_step_ms
@@ -157,8 +162,9 @@ class Detector:
         lately_deg = min(
             abs(motion.gaze_deg - self._predictor.origin_deg) - motion.scatter_deg, from_calm_deg
         )
+        forgiven_deg = motion.scatter_deg * (1 - self._noise_deg_ms() / motion.noise_deg_ms)
         return (
-            logit + self._tuning.logit_per_deg * lately_deg >= self._tuning.saccade_logit
+            logit + self._tuning.logit_per_deg * (lately_deg + forgiven_deg) >= self._tuning.saccade_logit
             or lately_deg > self._tuning.unmistakable_deg
             or (
                 from_calm_deg > self._tuning.slow_saccade_deg

@@ -11,6 +11,8 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     Attributes:
         least_stir_deg_ms: The network looks at no movement slower than this.
         stir_to_noise: Nor at one slower than this many times the still eye's median speed.
+        loud_deg_ms: Noise beyond this median speed would hide small saccades if it counted in full.
+        loud_share: So the detector allows for only this share of the excess.
         refusal_ms: After finding no saccade it is not asked again for this long, unless the eye speeds up.
         saccade_logit: How sure the network must be of a saccade that has not yet gone anywhere.
         logit_per_deg: How much less sure it may be for each degree that the eye has gone beyond the noise.
@@ -36,6 +38,8 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     least_stir_deg_ms: float
     stir_to_noise: float
+    loud_deg_ms: float
+    loud_share: float
     refusal_ms: float
     saccade_logit: float
     logit_per_deg: float
@@ -60,6 +64,8 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 VERSION_1_TUNING = Tuning(
     least_stir_deg_ms=0.018,
     stir_to_noise=2.5,
+    loud_deg_ms=inf,
+    loud_share=1.0,
     refusal_ms=0.0,
     saccade_logit=4.3,
     logit_per_deg=9.0,
@@ -83,6 +89,8 @@ VERSION_1_TUNING = Tuning(
 # What `gazed train` writes.
 CURRENT_TUNING = msgspec.structs.replace(
     VERSION_1_TUNING,
+    loud_deg_ms=0.025,
+    loud_share=0.2,
     refusal_ms=3.5,
     rests_after_landing=True,
     glitch_deg_ms2=0.07,

@@ -13,7 +13,19 @@ from gazed.training.tape import BLINK, EITHER, STILL, Tape
 
 STEPS = 24
 _EARLIEST = layout.GAZE_LAGS_MS[-1]
-_LATEST = LENGTH - 13 - layout.PATH_STEP_MS * (layout.PATH_LENGTH - 1)
+_END_MARGIN_MS = 13  # for the wait until the tracker's next sample
+_LATEST = LENGTH - _END_MARGIN_MS - layout.PATH_STEP_MS * (layout.PATH_LENGTH - 1)
+_BEFORE_LID = ONSET - 3
+
+# Pairs are the ranges of whole milliseconds that are drawn from.
+_DETECTION_MS, _LATE_DETECTION_MS, _LATE_SHARE = (0, 5), (0, 10), 0.15
+_USUAL_STEP_MS, _LONGER_STEP_SHARE = 4, 0.3  # in that share of movements it is one more
+_ODD_STEP_MS, _USUAL_STEP_SHARE = (1, 7), 0.6
+_SETTLING_MS = (4, 14)
+_ONSET_PROBE_MS, _LANDING_PROBE_MS = (-3, 7), (0, 30)
+_ADAPTING_SHARE = 0.95  # the other sequences recall nothing, as when adaptation is off
+_WITH_PAST_SHARE = 0.9  # the other saccades look like the first of a block
+_WOBBLING_MS = 60  # a landing this recent is never hidden, since its wobble still shows
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,13 @@ class Batch:
 
 
 class Batches:
+    """Draws random batches from a tape.
+
+    Args:
+        tape: The recordings.
+        device: Where the tensors are kept.
+    """
+
     def __init__(self, tape: Tape, device: torch.device) -> None:
         self._tape = {
             field.name: torch.as_tensor(getattr(tape, field.name), device=device) for field in fields(tape)
@@ -49,6 +68,12 @@ class Batches:
         self._pupil_lags = torch.tensor(layout.PUPIL_LAGS_MS, device=device)
 
     def draw(self, count: int, length: int) -> Batch:
+        """A new batch.
+
+        Args:
+            count: How many sequences.
+            length: How many movements in each.
+        """
         movement, real, shuffled = self._sequences.draw(count, length)
         onset, landing, is_blink, is_reference, is_coarse = (
             self._tape[name][movement, None]
@@ -66,7 +91,7 @@ class Batches:
         label = torch.where(cut.made_up_pupil & (label == BLINK), EITHER, label)
 
         t_ms = cut.next_sample.gather(-1, self._step_times(count, length))
-        settled = landing + self._integers(4, 14, count, length, 1)
+        settled = landing + self._integers(*_SETTLING_MS, count, length, 1)
         counts = torch.where(is_blink, t_ms < landing, t_ms - t_ms.diff(prepend=t_ms[..., :1]) < settled)
         counts &= seen.gather(-1, t_ms) & real[..., None]
         steps, heading = self._features(cut, start, t_ms, t_ms[..., :1], t_ms.diff(prepend=t_ms[..., :1]))
@@ -78,10 +103,9 @@ class Batches:
             layout.PATH_LENGTH, device=self._device
         )
         # Through a blink the stimulus should stay where it was.
-        shown_ms = torch.where(is_blink[..., None], ONSET - 3, frame_ms.clamp(max=LENGTH - 1))
-        landed_deg = cut.true_deg.gather(-1, torch.where(is_blink, ONSET - 3, landing))[..., None]
-        # Some sequences recall nothing, as when adaptation is off.
-        adapts = self._uniform(count, 1) < 0.95
+        shown_ms = torch.where(is_blink[..., None], _BEFORE_LID, frame_ms.clamp(max=LENGTH - 1))
+        landed_deg = cut.true_deg.gather(-1, torch.where(is_blink, _BEFORE_LID, landing))[..., None]
+        adapts = self._uniform(count, 1) < _ADAPTING_SHARE
         return Batch(
             steps=steps,
             probes=probes,
@@ -109,10 +133,14 @@ class Batches:
     def _step_times(self, count: int, length: int) -> Tensor:
         """Detection a few milliseconds after the onset, now and then much later; then mostly every 4 or 5."""
         shape = (count, length, STEPS)
-        usual = 4 + (self._uniform(count, length, 1) < 0.3).long()
-        gaps = torch.where(self._uniform(*shape) < 0.6, usual, self._integers(1, 7, *shape))
-        late = self._integers(0, 10, count, length) * (self._uniform(count, length) < 0.15)
-        gaps[..., 0] = ONSET + self._integers(0, 5, count, length) + late
+        usual = _USUAL_STEP_MS + (self._uniform(count, length, 1) < _LONGER_STEP_SHARE).long()
+        gaps = torch.where(
+            self._uniform(*shape) < _USUAL_STEP_SHARE, usual, self._integers(*_ODD_STEP_MS, *shape)
+        )
+        late = self._integers(*_LATE_DETECTION_MS, count, length) * (
+            self._uniform(count, length) < _LATE_SHARE
+        )
+        gaps[..., 0] = ONSET + self._integers(*_DETECTION_MS, count, length) + late
         return gaps.cumsum(-1).clamp(max=_LATEST)
 
     def _probe_times(self, cut: snippets.Snippets, label: Tensor, landing: Tensor) -> Tensor:
@@ -121,9 +149,9 @@ class Batches:
         speed = (cut.measured_deg - cut.measured_deg.roll(2, -1)).abs() * (label == STILL)
         thirds = (speed * (0.5 + self._uniform(*speed.shape)))[..., _EARLIEST:_LATEST].unflatten(-1, (3, -1))
         times = [
-            ONSET + self._integers(-3, 7, *shape, 2),
+            ONSET + self._integers(*_ONSET_PROBE_MS, *shape, 2),
             ONSET + ((landing - ONSET) * self._uniform(*shape, 1)).long(),
-            landing + self._integers(0, 30, *shape, 1),
+            landing + self._integers(*_LANDING_PROBE_MS, *shape, 1),
             _EARLIEST + thirds.argmax(-1) + thirds.shape[-1] * torch.arange(3, device=self._device),
         ]
         return torch.cat(times, -1).clamp(max=_LATEST)
@@ -134,12 +162,11 @@ class Batches:
         origin = cut.measured_deg.gather(-1, detected_ms - layout.ORIGIN_LAG_MS)
         last = (torch.searchsorted(self._landings, start + detected_ms) - 1).clamp(min=0)
         rest_ms = (start + detected_ms - self._landings[last]).clamp(0, layout.LONGEST_REST_MS)
-        # Without its past, a saccade looks like the first of a block.
-        has_past = self._uniform(*start.shape) < 0.9
+        has_past = self._uniform(*start.shape) < _WITH_PAST_SHARE
         earlier = [
             torch.where(has_past, cut.place(self._origins_deg[last - back]), origin) for back in (0, 1)
         ]
-        rest_ms = torch.where(has_past | (rest_ms < 60), rest_ms, layout.LONGEST_REST_MS)
+        rest_ms = torch.where(has_past | (rest_ms < _WOBBLING_MS), rest_ms, layout.LONGEST_REST_MS)
         landmarks = torch.stack([origin, *earlier, 0 * origin], -1).expand(*t_ms.shape, -1)
         times = torch.stack([t_ms - detected_ms, step_ms, rest_ms.expand_as(t_ms)], -1)
         points = torch.cat([_at(cut.measured_deg, t_ms[..., None] - self._gaze_lags), landmarks], -1)

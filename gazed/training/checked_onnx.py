@@ -16,7 +16,16 @@ def save_checked(
     tolerance: float,
     origin: str,
 ) -> float:
-    """Returns the saved file's largest difference from the library `origin`."""
+    """Save a model if it agrees with its original, and return their largest difference.
+
+    Args:
+        model: The converted model.
+        metadata: What to store in it.
+        path: The file to write.
+        difference_of: Compares a saved file with the original.
+        tolerance: The largest difference allowed.
+        origin: The library that the original runs in, for the error.
+    """
     onnx.helper.set_model_props(model, dict(metadata))
     path.parent.mkdir(parents=True, exist_ok=True)
     unchecked = path.with_name(path.name + ".unchecked")

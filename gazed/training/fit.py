@@ -10,6 +10,10 @@ from gazed.training.network import MEMORY_SLOTS, Network
 from gazed.training.objective import loss
 
 _WEIGHT_DECAY = 0.05
+_ADAM_BETAS = (0.9, 0.98)
+_LARGEST_GRADIENT = 1.0
+_WARM_UP_SHARE = 1 / 30  # of the steps, over which the learning rate rises
+_COOL_DOWN_SHARE = 1 / 1.3  # and over which it falls to nothing
 
 
 def fit(
@@ -20,16 +24,25 @@ def fit(
     learning_rate: float,
     track: Callable[[range], Iterable[int]],
 ) -> None:
-    """Train in place, on `steps` batches of `sequences` sequences each."""
+    """Train a network in place.
+
+    Args:
+        network: On the device that `batches` uses.
+        batches: What it learns from.
+        steps: How many batches to draw.
+        sequences: How many sequences each holds.
+        learning_rate: At its peak.
+        track: Wraps the range of steps, to show progress.
+    """
     # Muon learns much faster than Adam here, and is meant for the hidden layers' matrices alone.
     edges = (network.slot_bias, next(network.head[-1].parameters()))
     matrices = [p for p in network.parameters() if p.ndim == 2 and not any(p is edge for edge in edges)]
     others = [*edges, *(p for p in network.parameters() if p.ndim == 1)]
     optimisers = [
         Muon(matrices, learning_rate, _WEIGHT_DECAY),
-        torch.optim.AdamW(others, learning_rate, (0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True),
+        torch.optim.AdamW(others, learning_rate, _ADAM_BETAS, weight_decay=_WEIGHT_DECAY, fused=True),
     ]
-    warm_up = max(steps // 30, 1)
+    warm_up = max(int(steps * _WARM_UP_SHARE), 1)
 
     def find_gradients() -> None:
         network.zero_grad()
@@ -37,7 +50,7 @@ def fit(
         loss(
             network.run_sequences(batch.steps, batch.probes, batch.last_step, batch.remembered), batch
         ).backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT)
 
     torch.backends.cudnn.enabled = False  # its LSTM is several times slower on many short sequences
     torch.set_flush_denormal(True)  # attention makes many, and a CPU is slow on them
@@ -46,7 +59,7 @@ def fit(
         step()
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = learning_rate * min(
-                (done + 1) / warm_up, 1.3 * (1 - done / steps), 1
+                (done + 1) / warm_up, (1 - done / steps) / _COOL_DOWN_SHARE, 1
             )
             optimiser.step()
 

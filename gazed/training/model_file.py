@@ -17,7 +17,13 @@ from gazed.training.onnx_export import export_onnx
 
 
 def save_network(network: Network, participants: Iterable[str], path: Path) -> float:
-    """Export, and return the largest difference between ONNX and PyTorch."""
+    """Export, and return the largest difference between ONNX and PyTorch.
+
+    Args:
+        network: The trained network.
+        participants: Everyone whom it has learned from.
+        path: The file to write.
+    """
     network = network.cpu()
     metadata = layout.MODEL_CONTRACT | {
         "version": str(layout.MODEL_VERSION),
@@ -29,7 +35,11 @@ def save_network(network: Network, participants: Iterable[str], path: Path) -> f
 
 
 def load_network(path: Path) -> tuple[Network, list[str]]:
-    """The network, and the participants that it learned from."""
+    """The network, and the participants that it learned from.
+
+    Args:
+        path: A model of any version that `gazed train` wrote.
+    """
     participants = json.loads(Model(path).metadata.get("participants", "[]"))
     stored = onnx.load(path, format="protobuf").graph.initializer
     weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in stored}

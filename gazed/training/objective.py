@@ -14,6 +14,15 @@ _RADIUS_QUANTILE = 0.925
 # A frame shown in mid-flight is barely seen, and one long after the landing can be placed without prediction.
 _IN_FLIGHT_WEIGHT = 0.015
 _AFTERWARDS_WEIGHT = 0.25
+# Long look-aheads have far larger errors, which would drown those that displays need most.
+_LONGEST_FULL_LOOK_AHEAD_MS, _LOOK_AHEAD_FALL_OFF = 25, 5
+_DOUBTFUL_WEIGHT = 0.4  # of a movement that is no saccade by the paper's rule
+_SCORED_MS, _UNSCORED_WEIGHT = (6, 37), 0.3  # the landing point counts most where the paper scores it
+_WEIGHTS = {"landing": 1.5, "path": 5.0, "radius": 1.0, "timing": 0.04, "detection": 2.0, "blinks": 1.0}
+
+_CELLS_ALONG, _CELLS_ACROSS = 16, 4
+_CELLS_PER_LOG_DEG = 4
+_CELL_WIDTH_DEG, _CELL_WIDENING = 0.2, 0.1  # beside the eye, and for each degree further on
 
 
 def _mean(values: Tensor, weights: Tensor) -> Tensor:
@@ -22,14 +31,20 @@ def _mean(values: Tensor, weights: Tensor) -> Tensor:
 
 
 def _cell(offset_deg: Tensor) -> Tensor:
-    """The paper's 64 cells, laid along the saccade instead of over the screen: 16 long by 4 wide."""
-    along = (4 * (1 + offset_deg.real.clamp(min=0)).log()).long().clamp(max=15)
-    across = (offset_deg.imag / (0.2 + 0.1 * offset_deg.real.abs()) + 2).clamp(0, 3).long()
-    return 4 * along + across
+    """The paper's 64 cells, laid along the saccade instead of over the screen."""
+    along = (_CELLS_PER_LOG_DEG * (1 + offset_deg.real.clamp(min=0)).log()).long().clamp(max=_CELLS_ALONG - 1)
+    width_deg = _CELL_WIDTH_DEG + _CELL_WIDENING * offset_deg.real.abs()
+    across = (offset_deg.imag / width_deg + _CELLS_ACROSS / 2).clamp(0, _CELLS_ACROSS - 1).long()
+    return _CELLS_ACROSS * along + across
 
 
 def loss(outputs: Tensor, batch: Batch) -> Tensor:
-    """The paper's loss for the landing point, and one for each further output."""
+    """The paper's loss for the landing point, and one for each further output.
+
+    Args:
+        outputs: From `Network.run_sequences`.
+        batch: What those were made from, and what turned out to be true.
+    """
     steps, probes = outputs[:, :, :STEPS], outputs[:, :, STEPS:]
     offsets = steps[..., layout.OFFSETS].unflatten(-1, (-1, 2))
     truth = torch.cat([batch.landing_deg[..., None], batch.path_deg], -1)
@@ -37,8 +52,8 @@ def loss(outputs: Tensor, batch: Batch) -> Tensor:
     landing_error, path_error = errors[..., 0], errors[..., 1:]
 
     saccade = batch.counts & ~batch.is_blink
-    weight = batch.counts * torch.where(batch.is_reference, 1.0, 0.4)
-    scored = (batch.since_onset_ms >= 6) & (batch.since_onset_ms < 37)
+    weight = batch.counts * torch.where(batch.is_reference, 1.0, _DOUBTFUL_WEIGHT)
+    scored = (batch.since_onset_ms >= _SCORED_MS[0]) & (batch.since_onset_ms < _SCORED_MS[1])
     landing = fine_grained_loss(landing_error, steps[..., layout.CELL_LOGITS], _cell(batch.landing_deg))
 
     ahead_ms = layout.PATH_STEP_MS * torch.arange(layout.PATH_LENGTH, device=outputs.device)
@@ -48,8 +63,10 @@ def loss(outputs: Tensor, batch: Batch) -> Tensor:
         to_landing_ms > 0, torch.where(just_landed, 1, _IN_FLIGHT_WEIGHT), _AFTERWARDS_WEIGHT
     )
     seen_weight = torch.where(batch.is_blink[..., None], _AFTERWARDS_WEIGHT, seen_weight) * batch.path_seen
-    # Long look-aheads have far larger errors, which would drown those that displays need most.
-    path_weight = weight[..., None] * seen_weight * (25 / ahead_ms.clamp(min=25)) ** 5
+    nearness = (
+        _LONGEST_FULL_LOOK_AHEAD_MS / ahead_ms.clamp(min=_LONGEST_FULL_LOOK_AHEAD_MS)
+    ) ** _LOOK_AHEAD_FALL_OFF
+    path_weight = weight[..., None] * seen_weight * nearness
 
     log_miss = landing_error.detach().log() - steps[..., layout.LOG_RADIUS]
     radius = torch.maximum(_RADIUS_QUANTILE * log_miss, (_RADIUS_QUANTILE - 1) * log_miss)
@@ -66,11 +83,12 @@ def loss(outputs: Tensor, batch: Batch) -> Tensor:
     detection = surprise(probes[..., layout.SACCADE_LOGIT], label == SACCADE, label != EITHER)
     blinks = surprise(probes[..., layout.BLINK_LOGIT], label == BLINK, label != EITHER)
     blinks = blinks + surprise(steps[..., layout.BLINK_LOGIT], batch.is_blink, batch.counts)
-    return (
-        1.5 * _mean(landing, weight * torch.where(scored, 1.0, 0.3))
-        + 5 * _mean(path_error, path_weight)
-        + _mean(radius, saccade)
-        + 0.04 * _mean(timing, saccade)
-        + 2 * detection
-        + blinks
-    )
+    terms = {
+        "landing": _mean(landing, weight * torch.where(scored, 1.0, _UNSCORED_WEIGHT)),
+        "path": _mean(path_error, path_weight),
+        "radius": _mean(radius, saccade),
+        "timing": _mean(timing, saccade),
+        "detection": detection,
+        "blinks": blinks,
+    }
+    return torch.stack([_WEIGHTS[name] * term for name, term in terms.items()]).sum()

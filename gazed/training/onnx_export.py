@@ -23,7 +23,16 @@ def export_onnx(
     path: Path,
     dynamic_batch: bool = False,
 ) -> float:
-    """Write `path` if onnxruntime agrees with PyTorch on the example, and return their largest difference."""
+    """Write `path` if onnxruntime agrees with PyTorch on the example, and return their largest difference.
+
+    Args:
+        module: What to export.
+        example_inputs: By name, in the order that the module takes them.
+        output_names: In the order that it returns them.
+        metadata: What to store in the file.
+        path: The file to write.
+        dynamic_batch: Whether the first axis may have any length.
+    """
     module.eval()
     inputs = tuple(example_inputs.values())
     exported = io.BytesIO()

@@ -13,8 +13,8 @@ from gazed.analysis.corpus import participant_of
 from gazed.analysis.grid import (
     BLINK_MARGIN_MS,
     LONGEST_BRIDGED_GAP_MS,
+    closed_times_ms,
     merged_eyes,
-    rising_times_ms,
     runs,
     smoothed_speed,
     widen,
@@ -30,11 +30,25 @@ _SHORTEST_MOVEMENT_MS = 6
 _LONGEST_MOVEMENT_MS = 200
 _WOBBLE_MS = 30
 _MICROSACCADE_DEG = (0.3, 0.7)  # smaller ones must not fire the detector, and larger ones must
+_PLAIN_MOVEMENT_DEG = 1.0  # anything larger is not called still, even if it is no saccade
 _LID_LEAD_MS = 25  # a movement that ends this close to a loss was the lid's
+# The offline rule's edges are only good to a few milliseconds, so labels keep these margins around them.
+_LID_EARLY_MS, _SACCADE_EARLY_MS, _UNSURE_MS = 2, 1, 4
+
+# How variants differ from the recording.
+_PACE_AND_GAIN_SPREAD = (0.07, 0.14)  # standard deviations of the logarithms
+_RINGING_SHARE = 0.7
+# Above zero the signal lags and then rings; below, it leads and overshoots, as older eyes do.
+_RINGING_STRENGTH = (-0.6, 0.9)
+_RINGING_HZ = (24, 70)
+_RINGING_DAMPING = (0.12, 0.6)
+_FINE_RATE_HZ = 500
 
 
 @dataclass(frozen=True)
 class Tape:
+    """Samples, and the movements among them."""
+
     # By sample. Lost ones hold the next good value, as the pipeline's history does after a blink.
     gaze_deg: NDArray[np.complex64]
     log_pupil: NDArray[np.float32]  # 0 where there is none
@@ -45,13 +59,17 @@ class Tape:
     landing: NDArray[np.intp]
     is_blink: NDArray[np.bool_]
     is_reference: NDArray[np.bool_]  # a saccade by the paper's rule
-    is_coarse: NDArray[np.bool_]  # recorded below 500 Hz
+    is_coarse: NDArray[np.bool_]  # recorded below _FINE_RATE_HZ
     observer: NDArray[np.int64]  # the same for one variant of one participant in one folder
     weight: NDArray[np.float32]  # how often its folder is drawn, against the usual
 
 
 def join(tapes: Sequence[Tape]) -> Tape:
-    """One tape, on which the movements of each observer are adjacent."""
+    """One tape, on which the movements of each observer are adjacent.
+
+    Args:
+        tapes: Any number, of which at least one holds a movement.
+    """
     tapes = sorted((tape for tape in tapes if len(tape.onset)), key=lambda tape: tape.observer[0])
     columns = {
         field.name: np.concatenate([getattr(tape, field.name) for tape in tapes]) for field in fields(Tape)
@@ -66,22 +84,30 @@ def join(tapes: Sequence[Tape]) -> Tape:
 def make_tapes(
     read: Callable[[Path], Recording], variants: int, seed: int, weights: Mapping[str, float], path: Path
 ) -> list[Tape]:
-    """The recording itself, then variants that give its participant another speed, size and wobble."""
+    """The recording itself, then variants that give its participant another speed, size and wobble.
+
+    Args:
+        read: Reads a recording.
+        variants: How many tapes to make, the recording itself included.
+        seed: Of the variants.
+        weights: How often each folder is drawn, by its name; 1 for the others.
+        path: The recording.
+    """
     recording = read(path)
     return [
-        make_tape(recording, variant, seed, weights.get(path.parent.name, 1.0)) for variant in range(variants)
+        _make_tape(recording, variant, seed, weights.get(path.absolute().parent.name, 1.0))
+        for variant in range(variants)
     ]
 
 
-def make_tape(recording: Recording, variant: int, seed: int, weight: float = 1.0) -> Tape:
+def _make_tape(recording: Recording, variant: int, seed: int, weight: float) -> Tape:
     observer = zlib.crc32(f"{recording.path.parent.name} {participant_of(recording.path)} {variant}".encode())
     rng = np.random.default_rng([seed, observer])
-    pace, gain = np.exp(rng.normal(0, (0.07, 0.14))) if variant else (1.0, 1.0)
+    pace, gain = np.exp(rng.normal(0, _PACE_AND_GAIN_SPREAD)) if variant else (1.0, 1.0)
     gaze, pupil, seen = _resample(recording, pace)
-    if variant and rng.random() < 0.7:
-        # Above zero the signal lags and then rings; below, it leads and overshoots, as older eyes do.
-        share = rng.uniform(-0.6, 0.9)
-        gaze += share * (_ring(gaze, rng.uniform(24, 70), rng.uniform(0.12, 0.6)) - gaze)
+    if variant and rng.random() < _RINGING_SHARE:
+        share = rng.uniform(*_RINGING_STRENGTH)
+        gaze += share * (_ring(gaze, rng.uniform(*_RINGING_HZ), rng.uniform(*_RINGING_DAMPING)) - gaze)
     gaze *= gain
     xy = np.where(seen[:, None], np.column_stack([gaze.real, gaze.imag]), np.nan)
     label, movements = _label(xy, np.column_stack([gaze.real, gaze.imag]))
@@ -95,7 +121,7 @@ def make_tape(recording: Recording, variant: int, seed: int, weight: float = 1.0
         landing,
         is_blink > 0,
         is_reference > 0,
-        np.full(len(onset), recording.rate_hz < 500),
+        np.full(len(onset), recording.rate_hz < _FINE_RATE_HZ),
         np.full(len(onset), observer),
         np.full(len(onset), weight, np.float32),
     )
@@ -103,7 +129,7 @@ def make_tape(recording: Recording, variant: int, seed: int, weight: float = 1.0
 
 def _resample(recording: Recording, pace: float) -> tuple[NDArray, NDArray, NDArray[np.bool_]]:
     """By splines: straight lines between slow samples would show corners that no eye makes."""
-    sampled_ms, first = np.unique(rising_times_ms(recording), return_index=True)
+    sampled_ms, first = np.unique(closed_times_ms(recording), return_index=True)
     x, y, pupil = merged_eyes(recording)[first].T
     good = np.isfinite(x)
     if good.sum() < 2:
@@ -144,14 +170,14 @@ def _label(xy: NDArray, filled_xy: NDArray) -> tuple[NDArray[np.uint8], NDArray[
         if lost[onset - BLINK_MARGIN_MS : onset].any():
             label[onset:landing] = EITHER
         elif lost[landing : landing + _LID_LEAD_MS].any():
-            label[onset - 2 : landing] = BLINK
+            label[onset - _LID_EARLY_MS : landing] = BLINK
             movements.append((onset, landing, True, False))
         elif is_reference or (onset - last_landing > _WOBBLE_MS and landing - onset <= _LONGEST_MOVEMENT_MS):
-            label[onset - 4 : landing] = EITHER
+            label[onset - _UNSURE_MS : landing] = EITHER
             if amplitude_deg > _MICROSACCADE_DEG[1]:
-                label[onset - 1 : landing - 4] = SACCADE
+                label[onset - _SACCADE_EARLY_MS : landing - _UNSURE_MS] = SACCADE
             movements.append((onset, landing, False, is_reference))
             last_landing = landing
-        elif amplitude_deg > 1:
+        elif amplitude_deg > _PLAIN_MOVEMENT_DEG:
             label[onset:landing] = EITHER
     return label, np.array(movements, np.intp).reshape(-1, 4)

@@ -6,7 +6,7 @@ from gazed.formats import read
 from gazed.training.paper.approaches import APPROACHES
 from gazed.training.paper.dataset import load_saccades
 from gazed.training.paper.protocol import Protocol
-from gazed.training.paper.scores import COLUMNS, Result, Trial
+from gazed.training.paper.scores import COLUMNS, Repeat, Result
 
 A = [APPROACHES["A"]]
 
@@ -16,13 +16,13 @@ def saccades(corpus):
     return load_saccades(find_recordings([corpus]), read, workers=1)
 
 
-def trial(*rows):
+def repeat(*rows):
     participant, amplitude_deg, error_deg = map(np.array, zip(*rows, strict=True))
-    return Trial(participant, amplitude_deg, np.repeat(error_deg[:, None], 6, axis=1))
+    return Repeat(participant, amplitude_deg, np.repeat(error_deg[:, None], 6, axis=1))
 
 
 def test_errors_are_averaged_by_participant_and_then_over_repeats():
-    result = Result("x", [trial(*[("a", 2, 1.0)] * 9, ("b", 10, 3.0)), trial(("a", 2, 4.0))])
+    result = Result("x", [repeat(*[("a", 2, 1.0)] * 9, ("b", 10, 3.0)), repeat(("a", 2, 4.0))])
     assert result.error().mean_deg == 3
     assert result.error().sd_deg == pytest.approx(2**0.5)
     assert result.error().p95_deg == 3.5

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import torch
@@ -18,6 +19,7 @@ from gazed.sources.simulator import simulate
 from gazed.training.batches import Batches
 from gazed.training.model_file import load_network
 from gazed.training.network import MEMORY_SLOTS, Network
+from gazed.training.sequences import Sequences
 from gazed.training.tape import join, make_tapes
 from gazed.training.train import Plan, train_model
 
@@ -84,7 +86,7 @@ def test_fine_tuning_never_overwrites_its_start(people, tmp_path):
 @torch.no_grad()
 def test_whole_sequences_give_what_single_steps_do(people):
     torch.manual_seed(0)
-    batch = Batches(join(make_tapes(read, 1, 0, people / "a__1.npz")), torch.device("cpu")).draw(1, 12)
+    batch = Batches(join(make_tapes(read, 1, 0, {}, people / "a__1.npz")), torch.device("cpu")).draw(1, 12)
     batch.remembered[0] = torch.arange(12) != 4
     network = Network()
     network.slot_bias.normal_()
@@ -101,3 +103,34 @@ def test_whole_sequences_give_what_single_steps_do(people):
         if batch.remembered[0, movement]:
             memory[:-1] = torch.cat([summary, memory[:-2]])
             mask[0, :-1] = torch.cat([torch.zeros(1), mask[0, :-2]])
+
+
+def test_named_participants_are_set_aside_and_unknown_names_are_refused(people, tmp_path):
+    paths, out = find_recordings([people]), tmp_path / "m.onnx"
+    plan = replace(TINY, aside_participants=["b"], weights={people.name: 2.0})
+    assert [path.stem for path in train_model(paths, out, None, plan, read).aside] == ["b__1", "b__2"]
+    for wrong, message in [
+        ({"aside_participants": ["z"]}, "set aside 'z'"),
+        ({"weights": {"x": 2}}, "names 'x'"),
+    ]:
+        with pytest.raises(GazedError, match=message):
+            train_model(paths, out, None, replace(TINY, **wrong), read)
+
+
+def test_a_weight_makes_its_folder_likelier(people):
+    tapes = [
+        make_tapes(read, 1, 0, {people.name: n}, people / f"{name}__1.npz")[0]
+        for name, n in (("a", 9), ("b", 1))
+    ]
+    tape = join(tapes)
+    torch.manual_seed(0)
+    movements, _, _ = Sequences(tape, torch.device("cpu")).draw(300, 4)
+    assert (tape.weight[movements[:, 0]] == 9).mean() == pytest.approx(0.9, abs=0.07)
+
+
+def test_a_jump_in_time_costs_no_memory(tmp_path):
+    week_ms = 7 * 24 * 3600e3
+    samples = [each._replace(t_ms=each.t_ms + week_ms * (each.t_ms >= 2000)) for each in simulate(seconds=4)]
+    (tape,) = make_tapes(read, 1, 0, {}, save_npz(tmp_path / "a__1.npz", samples))
+    assert len(tape.seen) < 5000
+    assert tape.is_reference.sum() > 3

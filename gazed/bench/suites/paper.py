@@ -14,6 +14,11 @@ from gazed.training.paper.approaches import APPROACHES
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Measure each figure in turn.
+
+    Args:
+        quick: Use small inputs only.
+    """
     require_extra("train", "torch")
     from gazed.training.paper.timing import execution_ms
 

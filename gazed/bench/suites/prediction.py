@@ -22,6 +22,11 @@ _TIMES_REAL_TIME = 50
 
 
 def run(quick: bool) -> Iterator[Figure]:
+    """Measure each figure in turn.
+
+    Args:
+        quick: Use small inputs only.
+    """
     require_extra("train", "torch")
     yield from _one_prediction(20 if quick else 120)
     with tempfile.TemporaryDirectory() as folder:

@@ -10,6 +10,8 @@ REPEATS = 10
 
 
 class Approach(NamedTuple):
+    """A kind of model, and what it is trained for."""
+
     name: str
     method: Literal["polynomial", "feed-forward", "RNN", "LSTM"]
     units: int = 0  # in each of two hidden layers
@@ -35,6 +37,11 @@ APPROACHES = {
 
 
 def approach_named(name: str) -> Approach:
+    """The approach with this name, in any case.
+
+    Args:
+        name: Such as F or polynomial.
+    """
     for approach in APPROACHES.values():
         if approach.name.lower() == name.lower():
             return approach

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gazed.errors import require_extra
 from gazed.settings import PipelineSettings
 from gazed.training.paper.dataset import Reader, Saccades, load_saccades
-from gazed.training.paper.scores import Result, Trial, hold_result
+from gazed.training.paper.scores import Repeat, Result, hold_result
 
 SHIPPED = "shipped"
 
@@ -15,7 +15,15 @@ SHIPPED = "shipped"
 def evaluate_models(
     models: list[str], paths: list[Path], settings: PipelineSettings, read: Reader, workers: int | None
 ) -> tuple[list[Result], list[str]]:
-    """A result for holding the newest sample and one for each model, and any warnings about them."""
+    """A result for holding the newest sample and one for each model, and any warnings about them.
+
+    Args:
+        models: Each is a stored approach, an ONNX model or SHIPPED.
+        paths: The recordings.
+        settings: The pipeline's, for ONNX models.
+        read: Reads a recording.
+        workers: How many processes to use; None for one a core.
+    """
     results, warnings = [], []
     for model in models:
         if Path(model).suffix.lower() == ".npz":
@@ -40,8 +48,8 @@ def _evaluate_stored(
 
     trained = load(model)
     saccades = load_saccades(paths, read, workers)
-    trial = Trial.of(saccades, saccades.errors_deg(trained.predict(saccades)))
-    return saccades, timed_result(model.stem, trained.approach, [trial]), trained.participants
+    repeat = Repeat.of(saccades, saccades.errors_deg(trained.predict(saccades)))
+    return saccades, timed_result(model.stem, trained.approach, [repeat]), trained.participants
 
 
 def _overlap_warning(model: str, learned_from: list[str] | None, tested: set[str]) -> str | None:

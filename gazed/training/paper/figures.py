@@ -19,7 +19,12 @@ Curves = dict[str, list[Error | None]]
 
 
 def draw_figures(results: list[Result], folder: Path) -> None:
-    """One figure compares the results; the others show F, as in the paper, or else the last one."""
+    """One figure compares the results; the others show F, as in the paper, or else the last one.
+
+    Args:
+        results: The rows of the table.
+        folder: Where the PNG files go.
+    """
     chosen = next((result for result in results if result.name == "F"), results[-1])
     by_length = {result.name: [result.error(bin_deg) for bin_deg in _NARROW_BINS_DEG] for result in results}
     by_length_and_update = [chosen.errors_by_update(bin_deg) for bin_deg in _NARROW_BINS_DEG]

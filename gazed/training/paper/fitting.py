@@ -14,26 +14,41 @@ from gazed.training.paper.networks import Flight, Model, Polynomial, build_model
 _BATCH = 128
 _PREDICTED_AT_ONCE = 1024
 _PEAK_LEARNING_RATE = 0.015
+_WARM_UP_SHARE = 0.05
+_LARGEST_GRADIENT = 1.0
 _WEIGHT_DECAY = 0.01
 _TURNED_SHARE = 0.5
 _MOST_NOISE_DEG = 0.15
 
 
-def flight_of(saccades: Saccades, update_ms: int) -> Flight:
+def _flight_of(saccades: Saccades, update_ms: int) -> Flight:
     return Flight(torch.from_numpy(saccades.path_deg[:, :update_ms]), torch.from_numpy(saccades.samples))
 
 
 def relative_cost(approach: Approach, update_ms: int) -> int:
-    """Ranks fits by how long they take."""
+    """Ranks fits by how long they take.
+
+    Args:
+        approach: A row of the paper's table.
+        update_ms: The milliseconds of each saccade that the model is given.
+    """
     return count_parameters(build_model(approach, update_ms)) * update_ms
 
 
 def fit(approach: Approach, update_ms: int, saccades: Saccades, seed: int, epochs: int) -> Model:
-    """Runs on one thread, so that a seed gives the same model however many are fitted at once."""
+    """Train one model, on one thread, so that a seed gives the same however many are fitted at once.
+
+    Args:
+        approach: A row of the paper's table.
+        update_ms: The milliseconds of each saccade that the model is given.
+        saccades: What it learns from.
+        seed: Of its first weights and the order of saccades.
+        epochs: How often it sees each saccade.
+    """
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     model = build_model(approach, update_ms)
-    flight, landing_deg = flight_of(saccades, update_ms), torch.from_numpy(saccades.landing_deg)
+    flight, landing_deg = _flight_of(saccades, update_ms), torch.from_numpy(saccades.landing_deg)
     if isinstance(model, Polynomial):
         model.fit(flight, landing_deg)
         return model
@@ -48,15 +63,15 @@ def fit(approach: Approach, update_ms: int, saccades: Saccades, seed: int, epoch
         for rows in torch.randperm(len(saccades)).split(_BATCH):
             optimizer.zero_grad()
             model.loss(Flight(path_deg[rows], flight.samples[rows]), target_deg[rows]).mean().backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+            torch.nn.utils.clip_grad_norm_(model.parameters(), _LARGEST_GRADIENT, foreach=True)
             optimizer.step()
             schedule.step()
     return model.eval()
 
 
 def _share_of_peak_rate(step: int, steps: int) -> float:
-    """Rises over the first twentieth of the steps, then falls to nothing."""
-    return min(20 * (step + 1) / steps, 1 - step / steps)
+    """Rises over the first steps, then falls to nothing."""
+    return min((step + 1) / steps / _WARM_UP_SHARE, 1 - step / steps)
 
 
 def _varied(path_deg: Tensor, landing_deg: Tensor) -> tuple[Tensor, Tensor]:
@@ -72,6 +87,13 @@ def _varied(path_deg: Tensor, landing_deg: Tensor) -> tuple[Tensor, Tensor]:
 
 @torch.inference_mode()
 def predict(model: Model, update_ms: int, saccades: Saccades) -> Floats:
-    path_deg, samples = flight_of(saccades, update_ms)
+    """A row of x and y for each saccade's landing point.
+
+    Args:
+        model: From `fit`.
+        update_ms: The milliseconds of each saccade that the model is given.
+        saccades: Those to predict.
+    """
+    path_deg, samples = _flight_of(saccades, update_ms)
     batches = map(Flight, path_deg.split(_PREDICTED_AT_ONCE), samples.split(_PREDICTED_AT_ONCE))
     return np.concatenate([model(flight).numpy() for flight in batches])

@@ -27,6 +27,7 @@ class Flight(NamedTuple):
 
     @property
     def newest_deg(self) -> Tensor:
+        """The last position of each, or its landing point if it has landed."""
         last = self.samples.clamp(max=self.path_deg.shape[1]) - 1
         return self.path_deg[torch.arange(len(last)), last]
 
@@ -37,11 +38,21 @@ class Flight(NamedTuple):
         return torch.cat([self.path_deg / _POSITION_DEG, steps / _STEP_DEG], dim=2) * in_flight[..., None]
 
     def to_polar(self, point_deg: Tensor) -> tuple[Tensor, Tensor]:
-        """The displacement and angle of a point from the start."""
+        """The displacement and angle of a point from the start.
+
+        Args:
+            point_deg: One for each saccade.
+        """
         x, y = (point_deg - self.path_deg[:, 0]).T
         return torch.hypot(x, y), torch.atan2(y, x)
 
     def from_polar(self, displacement_deg: Tensor, angle_rad: Tensor) -> Tensor:
+        """The point at this displacement and angle from each start.
+
+        Args:
+            displacement_deg: One for each saccade.
+            angle_rad: Anticlockwise from rightward.
+        """
         return self.path_deg[:, 0] + torch.view_as_real(torch.polar(displacement_deg, angle_rad))
 
 
@@ -53,17 +64,34 @@ class Polynomial(nn.Module):
         self.coefficients = nn.Parameter(torch.zeros(3), requires_grad=False)
 
     def fit(self, flight: Flight, landing_deg: Tensor) -> None:
+        """Find the coefficients by least squares.
+
+        Args:
+            flight: The saccades so far.
+            landing_deg: Where each landed.
+        """
         powers = torch.vander(flight.to_polar(flight.newest_deg)[0].double(), len(self.coefficients))
         self.coefficients.copy_(torch.linalg.pinv(powers) @ flight.to_polar(landing_deg)[0].double())
 
     def forward(self, flight: Flight) -> Tensor:
+        """The landing points.
+
+        Args:
+            flight: The saccades so far.
+        """
         so_far_deg, angle_rad = flight.to_polar(flight.newest_deg)
         powers = torch.vander(so_far_deg, len(self.coefficients))
         return flight.from_polar(powers @ self.coefficients, angle_rad)
 
 
 class Layers(nn.Module):
-    """Two hidden layers and a linear output."""
+    """Two hidden layers and a linear output.
+
+    Args:
+        approach: A row of the paper's table.
+        update_ms: The milliseconds of each saccade that the model is given.
+        outputs: How many numbers it gives.
+    """
 
     def __init__(self, approach: Approach, update_ms: int, outputs: int) -> None:
         super().__init__()
@@ -86,6 +114,11 @@ class Layers(nn.Module):
         self.output = nn.Linear(units * self._directions, outputs)
 
     def forward(self, features: Tensor) -> Tensor:
+        """The outputs for each saccade.
+
+        Args:
+            features: From `Flight.features`.
+        """
         if not isinstance(self.hidden, nn.RNNBase):
             return self.output(self.hidden(features))
         _, state = self.hidden(features)
@@ -94,7 +127,12 @@ class Layers(nn.Module):
 
 
 class CoordinateNetwork(nn.Module):
-    """Gives the landing point, and, if fine-grained, also learns which cell of the screen holds it."""
+    """Gives the landing point, and, if fine-grained, also learns which cell of the screen holds it.
+
+    Args:
+        approach: A row of the paper's table.
+        update_ms: The milliseconds of each saccade that the model is given.
+    """
 
     def __init__(self, approach: Approach, update_ms: int) -> None:
         super().__init__()
@@ -106,9 +144,20 @@ class CoordinateNetwork(nn.Module):
         return flight.newest_deg + _REMAINDER_DEG * outputs[:, :2], outputs[:, 2:]
 
     def forward(self, flight: Flight) -> Tensor:
+        """The landing points.
+
+        Args:
+            flight: The saccades so far.
+        """
         return self._landing_and_logits(flight)[0]
 
     def loss(self, flight: Flight, landing_deg: Tensor) -> Tensor:
+        """Each saccade's loss.
+
+        Args:
+            flight: The saccades so far.
+            landing_deg: Where each landed.
+        """
         predicted_deg, cell_logits = self._landing_and_logits(flight)
         error_deg = (predicted_deg - landing_deg).norm(dim=1)
         if not self._fine_grained:
@@ -118,7 +167,12 @@ class CoordinateNetwork(nn.Module):
 
 
 class PolarNetworks(nn.Module):
-    """One network for the displacement and one for the angle."""
+    """One network for the displacement and one for the angle.
+
+    Args:
+        approach: A row of the paper's table.
+        update_ms: The milliseconds of each saccade that the model is given.
+    """
 
     def __init__(self, approach: Approach, update_ms: int) -> None:
         super().__init__()
@@ -134,9 +188,20 @@ class PolarNetworks(nn.Module):
         )
 
     def forward(self, flight: Flight) -> Tensor:
+        """The landing points.
+
+        Args:
+            flight: The saccades so far.
+        """
         return flight.from_polar(*self._polar(flight))
 
     def loss(self, flight: Flight, landing_deg: Tensor) -> Tensor:
+        """Each saccade's loss.
+
+        Args:
+            flight: The saccades so far.
+            landing_deg: Where each landed.
+        """
         displacement_deg, angle_rad = self._polar(flight)
         true_deg, true_rad = flight.to_polar(landing_deg)
         turn_rad = (angle_rad - true_rad + math.pi) % math.tau - math.pi
@@ -147,10 +212,21 @@ Model = Polynomial | CoordinateNetwork | PolarNetworks
 
 
 def build_model(approach: Approach, update_ms: int) -> Model:
+    """An untrained model.
+
+    Args:
+        approach: A row of the paper's table.
+        update_ms: The milliseconds of each saccade that the model is given.
+    """
     if approach.method == "polynomial":
         return Polynomial()
     return (CoordinateNetwork if approach.target == "coordinates" else PolarNetworks)(approach, update_ms)
 
 
 def count_parameters(model: Model) -> int:
+    """How many numbers a model learns.
+
+    Args:
+        model: Trained or not.
+    """
     return sum(weights.numel() for weights in model.parameters())

@@ -13,10 +13,10 @@ from gazed import __version__
 from gazed.analysis.corpus import held_out_participants
 from gazed.analysis.grid import Mask
 from gazed.training.paper.approaches import UPDATES_MS, Approach
-from gazed.training.paper.arrays import write_arrays
 from gazed.training.paper.dataset import Saccades
 from gazed.training.paper.fitting import fit, predict, relative_cost
-from gazed.training.paper.scores import Result, Trial, hold_result
+from gazed.training.paper.scores import Repeat, Result, hold_result
+from gazed.training.paper.store import write_arrays
 from gazed.training.paper.timing import timed_result
 from gazed.workers import run_jobs
 
@@ -24,6 +24,8 @@ _TEST_SHARE = 0.2
 
 
 class Fit(NamedTuple):
+    """One model to train and test."""
+
     approach: Approach
     update_ms: int
     repeat: int
@@ -39,6 +41,13 @@ class Protocol:
     out: Path
 
     def evaluate(self, approaches: list[Approach], repeats: int, workers: int | None) -> list[Result]:
+        """Train what is not yet stored, and give a result for hold and for each approach.
+
+        Args:
+            approaches: Those to compare.
+            repeats: How many random splits to use.
+            workers: How many processes to use; None for one a core.
+        """
         test_sets = [self.saccades[self.tested(repeat)] for repeat in range(repeats)]
         fits = map(Fit._make, product(approaches, UPDATES_MS, range(repeats)))
         pending = [job for job in fits if not self._path(job).exists()]
@@ -48,7 +57,11 @@ class Protocol:
         return [hold_result(test_sets), *(self._result(approach, test_sets) for approach in approaches)]
 
     def tested(self, repeat: int) -> Mask:
-        """Which saccades a repeat tests on. Every approach gets the same split."""
+        """Which saccades a repeat tests on. Every approach gets the same split.
+
+        Args:
+            repeat: Its number, from 0.
+        """
         aside = held_out_participants(self.saccades.participant.tolist(), _TEST_SHARE, self.seed + repeat)
         return np.isin(self.saccades.participant, list(aside))
 
@@ -68,11 +81,11 @@ class Protocol:
         model = fit(job.approach, job.update_ms, self.saccades[~tested], self.seed + job.repeat, self.epochs)
         test = self.saccades[tested]
         errors_deg = test.errors_deg(predict(model, job.update_ms, test)[:, None])
-        write_arrays(self._path(job), errors_deg=errors_deg.astype(np.float16))
+        write_arrays(self._path(job), {"errors_deg": errors_deg.astype(np.float16)})
 
     def _result(self, approach: Approach, test_sets: list[Saccades]) -> Result:
-        trials = []
+        repeats = []
         for repeat, test in enumerate(test_sets):
             paths = [self._path(Fit(approach, update_ms, repeat)) for update_ms in UPDATES_MS]
-            trials.append(Trial.of(test, np.hstack([np.load(path)["errors_deg"] for path in paths])))
-        return timed_result(approach.name, approach, trials)
+            repeats.append(Repeat.of(test, np.hstack([np.load(path)["errors_deg"] for path in paths])))
+        return timed_result(approach.name, approach, repeats)

@@ -10,6 +10,12 @@ from gazed.training.paper.scores import COLUMNS, Error, Result
 
 
 def as_rows(results: list[Result]) -> list[dict[str, Any]]:
+    """The table as values for JSON.
+
+    Args:
+        results: One for each row.
+    """
+
     def plain(error: Error | None) -> dict[str, float | None] | None:
         return asdict(error) if error else None
 
@@ -18,7 +24,7 @@ def as_rows(results: list[Result]) -> list[dict[str, Any]]:
             "name": result.name,
             "parameters": result.parameters,
             "execution_ms": result.execution_ms,
-            "repeats": len(result.trials),
+            "repeats": len(result.repeats),
             **{column: plain(result.error(amplitudes_deg)) for column, amplitudes_deg in COLUMNS.items()},
             "by_update": [plain(error) for error in result.errors_by_update()],
         }
@@ -27,8 +33,13 @@ def as_rows(results: list[Result]) -> list[dict[str, Any]]:
 
 
 def as_table(results: list[Result]) -> Table:
+    """The table for a terminal.
+
+    Args:
+        results: One for each row.
+    """
     table = Table("", box=None, padding=(0, 0, 0, 1), pad_edge=False)
-    table.title = "Landing error in degrees" + (" (SD over repeats)" if len(results[0].trials) > 1 else "")
+    table.title = "Landing error in degrees" + (" (SD over repeats)" if len(results[0].repeats) > 1 else "")
     for heading in ("params", "< 5°", "< 15°", "> 15°", "all", "p95", "ms"):
         table.add_column(heading, justify="right", no_wrap=True)
     for result in results:

@@ -7,13 +7,17 @@ import torch
 
 from gazed.training.paper.approaches import UPDATES_MS, Approach
 from gazed.training.paper.networks import Flight, build_model, count_parameters
-from gazed.training.paper.scores import Result, Trial
+from gazed.training.paper.scores import Repeat, Result
 
 _CALLS = 200
 
 
 def execution_ms(approach: Approach) -> float:
-    """The median time of one prediction, in PyTorch on one thread. Training does not change it."""
+    """The median time of one prediction, in PyTorch on one thread. Training does not change it.
+
+    Args:
+        approach: A row of the paper's table.
+    """
     torch.set_num_threads(1)
     update_ms = UPDATES_MS[0]
     model = build_model(approach, update_ms).eval()
@@ -22,6 +26,13 @@ def execution_ms(approach: Approach) -> float:
         return 1000 * statistics.median(timeit.repeat(lambda: model(flight), number=1, repeat=_CALLS))
 
 
-def timed_result(name: str, approach: Approach, trials: list[Trial]) -> Result:
+def timed_result(name: str, approach: Approach, repeats: list[Repeat]) -> Result:
+    """A row of the table, with the approach's size and speed.
+
+    Args:
+        name: The row's label.
+        approach: What was tested.
+        repeats: Its errors.
+    """
     parameters = count_parameters(build_model(approach, UPDATES_MS[0]))
-    return Result(name, trials, parameters, execution_ms(approach))
+    return Result(name, repeats, parameters, execution_ms(approach))

@@ -23,7 +23,17 @@ def train_approach(
     read: Reader = formats.read,
     workers: int | None = None,
 ) -> None:
-    """Train on every saccade in the recordings, and store the result in the .npz file `out`."""
+    """Train on every saccade in the recordings, and store the result.
+
+    Args:
+        name: The approach's.
+        recordings_paths: Recordings, or folders of them.
+        out: The .npz file to write.
+        seed: Of the first weights and the order of saccades.
+        epochs: How often each model sees each saccade.
+        read: Reads a recording.
+        workers: How many processes to use; None for one a core.
+    """
     approach = approach_named(name)
     paths = find_recordings(recordings_paths)
     if out.suffix.lower() != ".npz" or out.is_dir():
