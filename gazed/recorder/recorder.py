@@ -151,9 +151,9 @@ class Recorder:
             self._file.unwritten += self._events
         self._end_file()
         self._disk.close()
-        if self._disk.spools:
+        if unsaved := [spool for spool in self._disk.spools if not spool.unwanted]:
             samples = self._now.samples - self.progress().saved.samples
-            names = ", ".join((spool.path or spool.wanted_path).name for spool in self._disk.spools)
+            names = ", ".join((spool.path or spool.wanted_path).name for spool in unsaved)
             raise GazedError(
                 f"the end of the recording is lost ({samples} samples and the messages among them, "
                 f"for {names}): {self._cause}"
@@ -219,7 +219,7 @@ class Recorder:
         if participant.named_by_script:
             file = self._begin_file()
             file.unwritten += [*(early or ()), participant]
-            file.early = None
+            file.early = None if participant.name else early or []
 
     def _begin_file(self) -> _OpenFile:
         started, name = datetime.now().astimezone(), self._now.participant.name
@@ -245,6 +245,7 @@ class Recorder:
         if file := self._file:
             self._write_chunk(last=True)
             file.writer.finish()
+            file.spool.unwanted |= file.early == []  # nobody's, and empty
             file.spool.ended = True
             self._unsaved.append((None, file.spool, file.spool.tell()))
         self._file = self._now.first_ms = self._now.last_ms = None

@@ -119,6 +119,8 @@ class ScriptCalls:
 
     def _call_new_participant(self, name: ParticipantName, keeps_edf: bool = False) -> None:
         self._script.new_participant(name, keeps_edf)
+        if self._why_not_recording:
+            self._why_not_recording()  # only to wait, so that the script may read the last file at once
 
     def _call_set_adaptation(self, on: bool) -> None:
         if on and not self._config.pipeline.adapt:

@@ -72,6 +72,7 @@ def disk(monkeypatch):
 def test_a_daemon_that_only_idles_leaves_no_file(tmp_path):
     taping = Taping(tmp_path, first=status("idle"))
     taping.feed([status("idle"), Notice("warning", "service", "slow")], after_s=1)
+    taping.feed([Participant(""), Participant("", named_by_script=False)], after_s=1)
     assert taping.close() == []
 
 

@@ -165,7 +165,7 @@ def test_a_trial_ends_with_its_result_or_an_error_code(watcher):
     with pytest.raises(ZeroDivisionError), trial(watcher, "raises"):
         running.result = 1 / 0
     path = watcher.recording_path(30)
-    watcher.close()
+    watcher.new_participant()
     assert texts(closed_session(path))[1::2] == ["TRIAL_RESULT 0", "TRIAL_RESULT 2", "TRIAL_RESULT -1"]
 
 
