@@ -4,6 +4,8 @@ ioHub finds this package through an entry point, and takes the device, its event
 files from here. The device runs in ioHub's own process.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from psychopy.iohub.devices.eyetracker import (
     BinocularEyeSampleEvent,
     BlinkEndEvent,
@@ -15,7 +17,8 @@ from psychopy.iohub.devices.eyetracker import (
     SaccadeStartEvent,
 )
 
-from gazed.iohub.eyetracker import EyeTracker
+if TYPE_CHECKING:
+    from gazed.iohub.eyetracker import EyeTracker
 
 __all__ = [
     "BinocularEyeSampleEvent",
@@ -28,3 +31,14 @@ __all__ = [
     "SaccadeEndEvent",
     "SaccadeStartEvent",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # PsychoPy imports this package for every Builder experiment. Only one that uses gazed gets this far.
+    if name != "EyeTracker":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from gazed.iohub.eyetracker import EyeTracker
+    from gazed.iohub.script_calls import route_script_calls
+
+    route_script_calls()
+    return EyeTracker

@@ -1,5 +1,7 @@
 """ioHub's eye tracker interface, served by the daemon."""
 
+import math
+from collections import deque
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Literal
@@ -16,9 +18,11 @@ from gazed.errors import GazedError
 from gazed.geometry import Scanout
 from gazed.iohub.events import Event, EventMaker
 from gazed.iohub.window import script_viewport
-from gazed.messages import Blink, Landing, Onset, Sample
+from gazed.messages import Blink, Landing, Message, Onset, Sample
 from gazed.wire.tracker_codes import TRIAL_OK
 
+_EVENTS_A_PAGE = 32  # fits one of ioHub's packets
+_MESSAGES_A_POLL = 64  # so that the script's calls are answered during a backlog
 _RESULTS = {"good": "OK", "poor": "POOR", "failed": "FAILED", "aborted": "ABORTED"}
 
 
@@ -34,7 +38,7 @@ class _Settings(msgspec.Struct):
 class EyeTracker(EyeTrackerDevice):
     """The device `eyetracker.gazed.EyeTracker`. A script gets it as `io.devices.tracker`.
 
-    A call that fails raises `ioHubError` in the script, and ioHub prints the cause just above it.
+    A call that fails raises `GazedError` in the script.
     """
 
     DEVICE_TIMEBASE_TO_SEC = 0.001
@@ -60,6 +64,8 @@ class EyeTracker(EyeTrackerDevice):
         self._records_after_setup = False
         self._problem = "the tracker is disconnected: call setConnectionState(True)"
         self._pointer = None
+        self._backlog: deque[Message] = deque()
+        self._unsent: list[Event] = []
         super().__init__(dconfig=dconfig)
         # ioHub would go on without a device that raised here, and Builder's regions would follow the mouse.
         try:
@@ -102,7 +108,7 @@ class EyeTracker(EyeTrackerDevice):
             try:
                 self._client().tracker.stopRecording()
             finally:
-                self._poll()
+                self._poll(math.inf)
                 self._store(maker.finish())
                 self._maker, self._is_reporting_events = None, False
         return self.isRecordingEnabled()
@@ -144,7 +150,7 @@ class EyeTracker(EyeTrackerDevice):
 
     def getLastSample(self) -> Event | None:
         """The newest measured sample, as ioHub's list of values; None while not recording."""
-        self._poll()
+        self._poll(math.inf)
         return self._maker.last_sample if self._maker else None
 
     def sendMessage(self, message_contents: str, time_offset: float | None = None) -> int:
@@ -199,6 +205,25 @@ class EyeTracker(EyeTrackerDevice):
         """The tracker's time in seconds, as in an event's `device_time`."""
         return self.trackerTime() * self.DEVICE_TIMEBASE_TO_SEC
 
+    def callForScript(
+        self, name: str | None, arguments: list[Any], keywords: dict[str, Any]
+    ) -> dict[str, Any]:
+        """How the script's calls arrive; `script_calls` says why.
+
+        Args:
+            name: The method; None for the next page of the last `getEvents`.
+            arguments: Its arguments.
+            keywords: Its keyword arguments.
+        """
+        try:
+            result = getattr(self, name)(*arguments, **keywords) if name else self._unsent
+        except GazedError as error:
+            return {"failure": str(error)}
+        self._unsent = []
+        if name in ("getEvents", None):
+            result, self._unsent = result[:_EVENTS_A_PAGE], result[_EVENTS_A_PAGE:]
+        return {"result": result, "has_more": bool(self._unsent)}
+
     def _client(self) -> Client:
         if self._gaze is None:
             raise GazedError(self._problem)
@@ -244,14 +269,17 @@ class EyeTracker(EyeTrackerDevice):
         self._maker = self._maker or EventMaker(self._viewport, self._units, self._settings.eyes == "both")
         self._is_reporting_events = True
 
-    def _poll(self) -> None:
+    def _poll(self, most: float = _MESSAGES_A_POLL) -> None:
         """ioHub calls this every few milliseconds."""
-        messages = self._subscription.pending() if self._gaze else []
-        if not (messages and self._gaze and self._maker):
+        backlog = self._backlog
+        backlog += self._subscription.pending() if self._gaze else ()
+        if not (backlog and self._gaze and self._maker):
+            backlog.clear()
             return
         offset_s = local_offset_s(Computer.getTime)  # each time, since Builder resets ioHub's clock
         now_s = perf_counter() - offset_s
-        for message in messages:
+        for _ in range(int(min(most, len(backlog)))):
+            message = backlog.popleft()
             self._store(self._maker.convert(message, message.captured_s - offset_s, now_s))
         if self._gaze.status.traits.follows_pointer:
             self._move_pointer(self._gaze)

@@ -208,7 +208,7 @@ classdef Gazed < handle
                 [number, count, ~, next] = sscanf(line(2:end), '%d', 1);
                 content = line(next + 1:end);
                 if line(1) == '~'
-                    warning('gazed:notice', '%s', jsondecode(content));
+                    warning('gazed:notice', '%s\n', jsondecode(content));
                 elseif count == 0
                     fprintf(2, '%s\n', line);
                 elseif number ~= self.requests
