@@ -1,17 +1,19 @@
 """An EyeLink's set-up and calibration, in a window of ioHub's process, as ioHub's other trackers do it."""
 
 from collections.abc import Sequence
+from time import perf_counter, sleep
 from typing import Any
 
 from psychopy import visual
 from psychopy.iohub.constants import EventConstants
 from psychopy.iohub.devices.keyboard import KeyboardPressEvent
-from psychopy.iohub.util import createCustomCalibrationStim
+from psychopy.iohub.util import createCustomCalibrationStim, win32MessagePump
 
 from gazed.client.client import Client
 from gazed.stimuli.calibration import WindowCalibration
 from gazed.wire.calibration_display import ALT, CTRL, SHIFT, key_code
 
+_KEY_RELEASE_S = 1.0
 _TYPES = {"THREE_POINTS": "HV3", "FIVE_POINTS": "HV5", "NINE_POINTS": "HV9", "THIRTEEN_POINTS": "HV13"}
 _SWITCHES = {"auto_pace": "enable_automatic_calibration", "randomize": "randomize_calibration_order"}
 _MODIFIERS = {"shift": SHIFT, "ctrl": CTRL, "alt": ALT}
@@ -54,8 +56,25 @@ def run_setup(gaze: Client, server: Any, settings: dict[str, Any]) -> None:
         gaze.tracker.doTrackerSetup()
     finally:
         win.close()
-        server.clearEventBuffer()  # the operator's Escape is not meant for the experiment
-        server.deviceDict["Keyboard"].clearEvents()
+        _discard_operators_keys(server)
+
+
+def _discard_operators_keys(server: Any) -> None:
+    """The release of the Escape that ended the set-up would end a validation that follows it."""
+    keyboard, deadline_s = server.deviceDict["Keyboard"], perf_counter() + _KEY_RELEASE_S
+    while keyboard._key_states and perf_counter() < deadline_s:
+        sleep(0.01)
+        _collect_events(server)
+    server.clearEventBuffer()
+    keyboard.clearEvents()
+
+
+def _collect_events(server: Any) -> None:
+    """Do the work of ioHub's own loop, which waits for the set-up to end."""
+    win32MessagePump()
+    for monitor in server.deviceMonitors:
+        monitor.device._poll()
+    server.processDeviceEvents()
 
 
 class _HubCalibration(WindowCalibration):
@@ -70,9 +89,8 @@ class _HubCalibration(WindowCalibration):
         self._server.deviceDict["Keyboard"].clearEvents()
 
     def get_input_key(self) -> Sequence[tuple[int, int]]:
-        self.win.backend.dispatchEvents()  # on Windows, the keyboard's hook runs only then
-        for monitor in self._server.deviceMonitors:  # ioHub's own loop waits for this call
-            monitor.device._poll()
+        self.win.backend.dispatchEvents()
+        _collect_events(self._server)
         presses = self._server.deviceDict["Keyboard"].getEvents(EventConstants.KEYBOARD_PRESS)
         keys = []
         for press in (KeyboardPressEvent.createEventAsNamedTuple(list(each)) for each in presses):
