@@ -2,16 +2,17 @@
 
 import html
 import math
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazed.children import python_command
+import gazed
 from gazed.errors import GazedError
 from gazed.formats.session import Session, read_session
+from gazed.reports.findings import Findings
+from gazed.reports.page import write_report
 from gazed.wire.protocol import TRIAL_START, Marker, Status
 
 # A sample is known by when it came in and by its tracker time, as one complex number.
@@ -112,8 +113,9 @@ def _is_stated(missing: Samples, session: Session, saved: Samples) -> NDArray[np
 
 def _report_states_gaps(session: Session) -> bool:
     page = session.path.with_suffix(".html")
-    command = python_command("gazed", ["report", str(session.path), "--out", str(page)])
-    said = subprocess.run(command, capture_output=True, encoding="utf-8", check=False).stderr
-    if len(session.columns["t_ms"]):  # else there is no page, and the command says why
-        said = html.unescape(page.read_text(encoding="utf-8")) if page.exists() else ""
+    try:
+        write_report(Findings(session.path, gazed.read), page)
+        said = html.unescape(page.read_text(encoding="utf-8"))
+    except GazedError as error:  # a file without samples gets no page, and the error says why it has none
+        said = "" if len(session.columns["t_ms"]) else str(error)
     return all(gap.cause in said for gap in session.gaps)

@@ -189,7 +189,7 @@ class DrivingScript:
     def end(self) -> None:
         """The script has ended: stop recording, close its file, undo its settings and fetch its EDF."""
         participant, who = self.setup.participant, self.ownership.holder or "a program"
-        for client in self.ownership.never_seen:  # it may only have been paused at that very moment
+        for client in self.ownership.cut_off:  # if it is alive after all, its next call carries on
             self._keep_waiting(client, self.copy_of_setup(), self._announcer.t_ms)
         self._stop_trial(f"{who} ended")
         self._announcer.log.write("info", f"{who} has let go of the daemon")

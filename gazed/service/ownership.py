@@ -28,12 +28,12 @@ class Ownership:
 
     Attributes:
         holder: The first client of the script that holds the daemon, or None.
-        never_seen: Clients that lost the hold because they never showed a sign of life.
+        cut_off: The holder's clients whose connection has ended without a word from them.
     """
 
     def __init__(self, publisher: Publisher) -> None:
         self.holder: ClientId | None = None
-        self.never_seen: list[ClientId] = []
+        self.cut_off: list[ClientId] = []
         self._publisher = publisher
         self._host = socket.gethostname()
         self._clients: dict[ClientId, float | None] = {}  # how long each has been awaited; None once seen
@@ -66,7 +66,7 @@ class Ownership:
             client: One of the holder's, or any if nobody holds the daemon.
         """
         if self.holder is None:
-            self.holder, self.never_seen, self._checked_s = client, [], perf_counter()
+            self.holder, self._checked_s = client, perf_counter()
             # A forked child keeps a dead script's connections open, so a local process is watched too.
             with suppress(psutil.Error, ValueError, OverflowError):
                 self._process = psutil.Process(client.pid) if client.host == self._host else None
@@ -89,7 +89,7 @@ class Ownership:
     def clear(self) -> None:
         """Let the daemon be free."""
         self.holder, self._clients, self._heirs, self._process = None, {}, set(), None
-        self._closed = set()
+        self._closed, self.cut_off = set(), []
 
     def has_ended(self, *, is_wanted: bool = False) -> bool:
         """Whether a script holds the daemon that has died, or closed its clients.
@@ -110,12 +110,13 @@ class Ownership:
                 self._clients[client] = awaited_s + step_s
             else:
                 self.remove(client)
-                self.never_seen += [client] * (awaited_s is not None)
+                self.cut_off.append(client)
         if self._process and (is_wanted or now_s - self._process_checked_s > _PROCESS_CHECK_S):
             self._process_checked_s = now_s
             if not _is_alive(self._process):
                 self._clients.clear()
                 self._heirs.clear()
+                self.cut_off.clear()
         self._heirs &= self._publisher.clients
         return not self._clients and (is_wanted or not self._heirs)
 

@@ -35,7 +35,7 @@ def run(quick: bool) -> Iterator[Figure]:
     for rate_hz, seconds in [(1000, 20), (2000, 60 if quick else 3600)]:
         name = f"{seconds} s of both eyes at {rate_hz} Hz"
         with TemporaryDirectory() as folder:
-            recording = _FastRecording(Path(folder), rate_hz, seconds)
+            recording = FastRecording(Path(folder), rate_hz, seconds)
             yield Figure(
                 f"recorder CPU, {name}",
                 100 * recording.recorder_cpu_s / seconds,
@@ -60,8 +60,17 @@ def run(quick: bool) -> Iterator[Figure]:
             yield Figure(f"reading a session, {name}", read_s, "s", "reading its bytes", bytes_s - start_s)
 
 
-class _FastRecording:
-    """Records a simulated experiment as fast as it can, on the experiment's own clock."""
+class FastRecording:
+    """Records a simulated experiment as fast as it can, on the experiment's own clock.
+
+    Args:
+        folder: An empty one, for the file.
+        rate_hz: The sampling rate.
+        seconds: The experiment's length.
+
+    Attributes:
+        path: The session file.
+    """
 
     def __init__(self, folder: Path, rate_hz: float, seconds: int) -> None:
         self.recorder_cpu_s = self.encoding_cpu_s = 0.0
