@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from gazed.bench.commands import python_s
 from gazed.bench.figure import Figure
 from gazed.bench.suites.formats import write_asc
-from gazed.bench.suites.recorder import Taping
+from gazed.bench.suites.recorder import FastRecording
 
 
 def run(quick: bool) -> Iterator[Figure]:
@@ -19,7 +19,7 @@ def run(quick: bool) -> Iterator[Figure]:
     minutes = 1 if quick else 60
     with TemporaryDirectory() as folder:
         write_asc(asc := Path(folder, "made.asc"), minutes)
-        session = Taping(Path(folder), 1000, 60 * minutes).path
+        session = FastRecording(Path(folder), 1000, 60 * minutes).path
         for kind, path in [("a binocular session", session), ("an ASC file", asc)]:
             floor_s = python_s("-m", "gazed", "info", path)
             taken_s = python_s("-m", "gazed", "events", path, "--out", folder)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from gazed.bench.commands import python_s
 from gazed.bench.figure import Figure
 from gazed.bench.npz_file import save_npz
-from gazed.bench.suites.recorder import Taping
+from gazed.bench.suites.recorder import FastRecording
 from gazed.formats import read
 
 
@@ -19,7 +19,7 @@ def run(quick: bool) -> Iterator[Figure]:
     """
     for rate_hz, seconds in [(1000, 20)] if quick else [(1000, 20), (2000, 3600)]:
         with TemporaryDirectory() as folder:
-            session = Taping(Path(folder), rate_hz, seconds).path
+            session = FastRecording(Path(folder), rate_hz, seconds).path
             npz = save_npz(session.with_suffix(".npz"), read(session).samples(), rate_hz)
             for kind, path in [("session", session), ("npz file", npz)]:
                 name, page = f"report on a {kind} of {seconds} s at {rate_hz} Hz", path.with_suffix(".html")
