@@ -53,7 +53,7 @@ class Participant:
         return Viewport.of_window(win, self.gaze.screen).to_units(*self._at_px, win.units)
 
     def variable(self, name):
-        return next(text.split()[3] for text in self.said if text.startswith(f"!V TRIAL_VAR {name} "))
+        return next((text.split()[3] for text in self.said if text.startswith(f"!V TRIAL_VAR {name} ")), None)
 
     def boxes_px(self):
         return np.array([text.split()[4:8] for text in self.said if "IAREA" in text], float).reshape(-1, 2, 2)
@@ -99,12 +99,11 @@ def test_the_reading_study(port, tmp_path, monkeypatch, capsys):
     def read(self):
         """Refixates the target only after a masked preview, and skips that of item 4."""
         yield
-        boxes, target = self.boxes_px(), int(self.variable("target_id")) - 1
-        words = boxes.mean(axis=1)
+        words = self.boxes_px().mean(axis=1)
         yield from self.look(words[0], 0)
-        while not shown:
+        while not self.variable("text_on_ms"):
             yield
-        shown.clear()
+        target = int(self.variable("target_id")) - 1
         yield from self.look(words[words[:, 1] == words[target, 1]][0], 0.2)
         if self.variable("item") != "4":
             yield from self.look(words[target] - (30, 0), 0.2)
@@ -113,17 +112,16 @@ def test_the_reading_study(port, tmp_path, monkeypatch, capsys):
         yield from self.look(words[target + 2], 0.2)
         self.press_space()
 
-    reader, shown = Participant(monkeypatch, read), []
+    reader = Participant(monkeypatch, read)
     from gazed.stimuli.window import GazeWindow
 
-    start, change = gazed.triggers.Boundary.__init__, GazeWindow.display_change
+    change = GazeWindow.display_change
 
     def change_item_3_late(window):
         change(window)
         time.sleep(0.5 * (reader.variable("item") == "3"))
 
     monkeypatch.setattr(GazeWindow, "display_change", change_item_3_late)
-    monkeypatch.setattr(gazed.triggers.Boundary, "__init__", lambda *a, **k: shown.append(start(*a, **k)))
 
     # Without a real display nearly every change is a little late, so this keeps those within 300 ms.
     # A busy machine can miss even that, so people are added until each condition has a trial.
@@ -213,13 +211,22 @@ def test_both_run_on_a_tracker_with_a_drift_check_before_each_trial(tmp_path, mo
     with running_daemon(tmp_path, source="eyelink", config=fake.CONFIG, module=fake.__name__) as daemon:
         brief = "--seconds", 0.2, "--port", daemon.port
         run(monkeypatch, "reading/run.py", 1, "--items", some_items(tmp_path, 2), *brief)
-        reading = collect(capsys, tmp_path / "data")
+        reading = collect(capsys, tmp_path / "copies")
         run(monkeypatch, "low_vision/run.py", "P02", "--blocks", 1, "--trials", 1, *brief)
-        search = collect(capsys, tmp_path / "data")
+        search = collect(capsys, tmp_path / "copies")
+        with daemon.connect() as gaze:
+            gaze.new_participant("P03")  # who goes home before the first trial
+            folder = gaze.recording_path(30).parent
         wait_for(lambda: {path.name for path in tmp_path.rglob("*.edf")} == {"P01.edf", "P02.edf"})
     assert checks == [False, True, True, False, True]
     assert sorted(gazed.read(reading).events().trials["condition"]) == ["identical", "masked"]
     assert gazed.read(search).events().trials.select("participant", "found").rows() == [("P02", "False")]
+
+    run(monkeypatch, "reading/analyse.py", folder, "--out", tmp_path)
+    assert pl.read_csv(tmp_path / "trials.csv")["participant"].to_list() == ["P01"] * 2
+    with pytest.raises(SystemExit):
+        run(monkeypatch, "low_vision/analyse.py", folder, "--out", tmp_path)
+    assert "no session in which a target was found" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("study", ["reading", "low_vision"])

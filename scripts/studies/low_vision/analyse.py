@@ -15,8 +15,12 @@ parser.add_argument("--out", type=Path, default=Path("results"))
 args = parser.parse_args()
 
 tables = []
-for path in sorted(args.recordings.glob("*.mcap")):
-    recording = gazed.read(path)
+for path in sorted(args.recordings.glob("*__*.mcap")):  # PARTICIPANT__DATE.mcap
+    try:
+        recording = gazed.read(path)
+    except gazed.GazedError as error:  # such as a session that was ended during calibration
+        print(f"left out: {error}")
+        continue
     fixations = recording.events().fixations.drop_nulls("target_x_deg")  # those after the T was found
     if fixations.is_empty() or "block" not in fixations.columns:
         continue

@@ -26,7 +26,7 @@ perimetry = stimuli.read_perimetry(args.field, args.eye)
 
 
 def show(scene, seconds, keys):
-    """Draw through the visual field until time is up or one of the keys is pressed, and return it."""
+    """Draw through the visual field until time is up or one of the keys is pressed. Return those pressed."""
     clock, pressed = core.Clock(), []
     event.clearEvents()
     while not pressed and clock.getTime() < seconds:
@@ -53,14 +53,12 @@ with gazed.connect(port=args.port) as gaze, stimuli.open_window(gaze) as win:
         stimuli.drift_check(win, gaze)
 
         with stimuli.trial(gaze, number + 1):
+            stimuli.log_variables(gaze, {"block": number // args.trials + 1})
             stimuli.log_areas(gaze, {"T": target}, margin_deg=1)
             clock = core.Clock()
             keys = show(letters, args.seconds, ["space", "escape"])
             found = "space" in keys
-            stimuli.log_variables(
-                gaze,
-                {"block": number // args.trials + 1, "found": found, "search_s": round(clock.getTime(), 3)},
-            )
+            stimuli.log_variables(gaze, {"found": found, "search_s": round(clock.getTime(), 3)})
             if found:
                 stimuli.log_target(gaze, target)  # fixation stability is measured from here on
                 keys = show([target], HOLD_S, ["escape"])

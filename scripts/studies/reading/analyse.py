@@ -13,15 +13,17 @@ MEASURES = ["first_fixation_ms", "gaze_duration_ms"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("recordings", type=Path, help="the folder of session files")
-parser.add_argument(
-    "--allow-ms", type=float, default=0, help="how long after the eye lands a change may come"
-)
+parser.add_argument("--allow-ms", type=float, default=0, help="how late a change may be")
 parser.add_argument("--out", type=Path, default=Path("results"))
 args = parser.parse_args()
 
 tables = []
-for path in sorted(args.recordings.glob("*.mcap")):
-    events = gazed.read(path).events()
+for path in sorted(args.recordings.glob("*__*.mcap")):  # PARTICIPANT__DATE.mcap
+    try:
+        events = gazed.read(path).events()
+    except gazed.GazedError as error:  # such as a session that was ended during calibration
+        print(f"left out: {error}")
+        continue
     if "target_id" not in events.trials.columns:
         continue  # a session of another study
     reading = events.fixations.filter(pl.col("end_ms") > pl.col("text_on_ms").cast(float))

@@ -51,13 +51,11 @@ with gazed.connect(port=args.port) as gaze, stimuli.open_window(gaze) as win:
         with stimuli.trial(gaze, number):
             words = stimuli.log_words(gaze, after, margin_deg=1)
             target = words[len(template.partition("{}")[0].split())]
-            stimuli.log_variables(
-                gaze, {"item": item["item"], "condition": item["condition"], "target_id": target.id}
-            )
+            stimuli.log_variables(gaze, {"item": item["item"], "condition": item["condition"]})
             dot.autoDraw = True
             FixationCheck(gaze, words[0]).wait(args.seconds, each=win.flip)
             dot.autoDraw = False
-            stimuli.log_variables(gaze, {"text_on_ms": gaze.tracker.trackerTime()})
+            stimuli.log_variables(gaze, {"target_id": target.id, "text_on_ms": gaze.tracker.trackerTime()})
 
             boundary = Boundary(
                 gaze, target.left_deg, bottom_deg=target.bottom_deg, top_deg=target.top_deg, confidence=0.95
