@@ -11,7 +11,7 @@ import numpy as np
 from gazed.analysis.events import Columns, parse_fixations, trace_of
 from gazed.config import Config
 from gazed.errors import GazedError
-from gazed.field_loss.models.familiarity import FEWEST_FIXATIONS, joined
+from gazed.field_loss.models.familiarity import BATCH_FIXATIONS, FEWEST_FIXATIONS, joined
 from gazed.field_loss.models.features import feature_matrix, with_context
 from gazed.field_loss.models.model import Model
 from gazed.field_loss.models.windows import normalised
@@ -48,6 +48,7 @@ class FieldLossMonitor:
         self._hop_ms = self._window_ms // 2
         self._evidence: deque[Floats] = deque(maxlen=MEMORY_MS // self._hop_ms)  # of each window
         self._fixations: deque[Columns] = deque(maxlen=MEMORY_MS // self._hop_ms)  # new in each window
+        self._objection, self._unchecked_fixations = "", 0
         self._is_first_window = True  # since the last break in the samples
         self._samples = array("d")  # RawSamples end to end, which numpy copies in one go
         self._newest_ms = -np.inf
@@ -76,6 +77,7 @@ class FieldLossMonitor:
         if raw.flags & NEW_PARTICIPANT:
             self._evidence.clear()
             self._fixations.clear()
+            self._unchecked_fixations = BATCH_FIXATIONS
         if raw.flags & (RESTART | NEW_PARTICIPANT) or not 0 <= raw.t_ms - self._newest_ms < self._hop_ms:
             del self._samples[:]
             self._is_first_window = True
@@ -95,14 +97,17 @@ class FieldLossMonitor:
         evidence = self._remember(trace)
         if not len(evidence):
             return []
-        reason = card.objection(joined(self._fixations, card.compared))
         too_few = sum(len(each["duration_ms"]) for each in self._fixations) < FEWEST_FIXATIONS
-        if reason and too_few and len(self._evidence) * self._hop_ms < _QUIET_START_MS:
+        # The comparison goes by batches, so it is made again only once there is a new one.
+        if too_few or self._unchecked_fixations >= BATCH_FIXATIONS:
+            self._objection = card.objection(joined(self._fixations, card.compared))
+            self._unchecked_fixations = BATCH_FIXATIONS if too_few else 0
+        if self._objection and too_few and len(self._evidence) * self._hop_ms < _QUIET_START_MS:
             return []
         pooled = np.concatenate(self._evidence)
         # Each event falls in two windows, and counts once.
         count = len(pooled) if card.kind == "lstm" else max(len(pooled) / 2, len(evidence))
-        estimate = card.estimate(float(pooled.mean()), count, reason)
+        estimate = card.estimate(float(pooled.mean()), count, self._objection)
         windows = sum(len(each) > 0 for each in self._evidence)
         return [FieldLoss(**msgspec.structs.asdict(estimate), windows=windows, t_ms=self._newest_ms)]
 
@@ -121,6 +126,7 @@ class FieldLossMonitor:
         new = in_window & (self._is_first_window | (ends >= stop - self._hop_ms))
         self._is_first_window = False
         self._fixations.append({name: column[new] for name, column in features.items()})
+        self._unchecked_fixations += int(new.sum())
         self._evidence.append(evidence)
         return evidence
 
