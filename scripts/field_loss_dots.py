@@ -64,5 +64,4 @@ with gazed.connect(port=args.port) as gaze:
             print(f"trial {number}: scotoma {size_deg} deg, answer {answer}")
             core.wait(0.5)
 
-    gaze.new_participant()  # closes the file
 print(f"saved {recording}")

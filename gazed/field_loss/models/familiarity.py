@@ -17,8 +17,8 @@ from gazed.formats.recording import Floats
 BATCH_FIXATIONS = 12  # levels and spreads are taken over this many at a time
 FEWEST_FIXATIONS = 2 * BATCH_FIXATIONS  # with fewer, another task cannot be told from chance
 
-# In standard deviations: the root mean square over the profile, and the pupil's level alone.
-_FARTHEST, _FARTHEST_PUPIL = 1.5, 4.0
+# In standard deviations: the root mean square over the profile, any one figure, and the pupil's level.
+_FARTHEST, _FARTHEST_ALONE, _FARTHEST_PUPIL = 1.5, 20.0, 4.0
 _MOST_FOR_ONE = 3.0  # a person has a few odd habits, whereas another task changes many figures at once
 # A few participants can agree by luck, so people are always taken to differ by this much.
 _LEAST_PERSONAL_SHARE = 0.1  # of the variance between one person's batches
@@ -132,7 +132,8 @@ class Profile(msgspec.Struct, frozen=True):
         squares = (own - own.clip(low, high)) ** 2 / (personal + batch / len(batches))
         names = [*self.measures, *self.measures, *_POSITIONS[: len(self.centre_deg)]]
         odd_pupil = "pupil" in names and squares[names.index("pupil")] > _FARTHEST_PUPIL**2
-        if _mean(np.minimum(squares, _MOST_FOR_ONE**2)) <= _FARTHEST**2 and not odd_pupil:
+        odd_alone = odd_pupil or (squares > _FARTHEST_ALONE**2).any()
+        if _mean(np.minimum(squares, _MOST_FOR_ONE**2)) <= _FARTHEST**2 and not odd_alone:
             return ""
         worst = list(dict.fromkeys(_MEASURES[names[place]] for place in np.argsort(-squares)))[:2]
         return f"this gaze is unlike the model's training data, most in {' and '.join(worst)}"

@@ -67,4 +67,3 @@ with gazed.connect(port=args.port) as gaze, stimuli.open_window(gaze) as win:
             break
 
     print(f"saved {gaze.recording_path()}")
-    gaze.new_participant()  # closes the file, and fetches the EDF
