@@ -108,10 +108,13 @@ def find_changes(timeline: Timeline, screen: Screen | None, display: Scanout | f
 
     def judge(started_ms: float, seen_ms: float) -> tuple[Verdict, float | None]:
         triggering, saccade = onsets_ms.searchsorted([started_ms, seen_ms], "right") - 1
-        if 0 <= triggering < saccade:
-            rest_ms = onsets_ms[saccade] - landings_ms[triggering]
-            if started_ms <= landings_ms[triggering] and rest_ms >= SHORTEST_FIXATION_MS:
-                saccade = triggering  # it missed the whole fixation that it was meant for
+        if triggering < saccade:
+            # A later saccade makes a change on time only if the eye did not rest while it waited.
+            if triggering >= 0 and started_ms <= landings_ms[triggering] + SACCADE_REACH_MS:
+                if onsets_ms[saccade] - landings_ms[triggering] >= SHORTEST_FIXATION_MS:
+                    saccade = triggering
+            elif onsets_ms[saccade] - started_ms >= SHORTEST_FIXATION_MS:
+                return "in fixation", None
         if saccade < 0 or started_ms > landings_ms[saccade] + SACCADE_REACH_MS:
             is_fixating = fixation_edges_ms.searchsorted(seen_ms, "right") % 2
             return "in fixation" if is_fixating else "unclear", None
