@@ -143,7 +143,7 @@ class Feed:
                 self.placement.observe(prediction)
 
     def _subscribe_to_samples(self) -> zmq.Socket:
-        wanted = {zmq.SUBSCRIBE: self._sample_topic} if self.follows_gaze else {}
+        wanted: dict[int, bytes] = {zmq.SUBSCRIBE: self._sample_topic} if self.follows_gaze else {}
         return subscribe(self.endpoint, {**self.options, zmq.CONFLATE: 1, **wanted}, ())
 
     def _adopt_sample_topic(self, encoded: bytes) -> None:

@@ -105,7 +105,9 @@ class Sidecars:
         """What is wrong with them now."""
         down = [each for each in self._sidecars.values() if not each.is_ready or each.keeps_failing]
         problems = [f"the {each.name} process is down: {each.failure}" for each in down]
-        return [*problems, *filter(None, [self.unsaved and self.unsaved.progress.problem])]
+        if self.unsaved and self.unsaved.progress.problem:
+            problems.append(self.unsaved.progress.problem)
+        return problems
 
     def why_not_recording(self) -> str:
         """Why gaze would not reach the disk, or empty."""
