@@ -61,7 +61,7 @@ def test_the_docs_show_the_examples_as_they_are():
     assert python_blocks("paradigms.md") == scripts
 
 
-@pytest.mark.parametrize("page", ["stimuli.md", "triggers.md", "../README.md"])
+@pytest.mark.parametrize("page", ["stimuli.md", "../README.md"])
 def test_the_docs_code_runs(page, visual, gaze, monkeypatch):
     monkeypatch.setattr(gazed, "connect", lambda: gaze, raising=False)
     stream = gaze.stream()
@@ -70,6 +70,14 @@ def test_the_docs_code_runs(page, visual, gaze, monkeypatch):
         for _ in range(12):
             win.flip()
     assert sum(message.kind == "frame" for message in messages_until(gaze, stream)) > 10
+
+
+def test_the_triggers_page_runs_its_trial(visual, gaze, monkeypatch):
+    monkeypatch.setattr(gazed, "connect", lambda: gaze, raising=False)
+    stream = gaze.stream()
+    with gazed.stimuli.open_window(gaze, size=(640, 360)) as win:
+        exec("\n".join(python_blocks("triggers.md")), {"win": win})
+    assert marks(messages_until(gaze, stream))[-1] == "TRIAL_RESULT 0"
 
 
 def pixels_near(path, colour):
