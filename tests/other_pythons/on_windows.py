@@ -4,15 +4,19 @@ Wine gives a console program no usable file for its output, so everything here p
 """
 
 import json
+import os
+import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import eyelinkio
 import psutil
-from daemons import free_port, run_gazed, running_daemon, wait_for
+from daemons import free_port, private_folders, run_gazed, running_daemon, wait_for
+from fake_tracker import CALIBRATE, Operator, fake_daemon, write_config
 
 import gazed
+from gazed.sources.eyelink import fake
 from gazed.workers import run_jobs
 
 HERE = Path.cwd()
@@ -93,6 +97,45 @@ def check_keys_let_in_their_holder_alone():
         family = family_of(gaze.status.pid)
         output_of("stop", "--port", port, "--config", "keys.toml")
     wait_until_gone(family)
+
+
+def check_an_experiment_on_the_real_pylink():
+    with fake_daemon(HERE, library="real") as daemon, daemon.connect() as gaze:
+        tracker = gaze.tracker
+        gaze.new_participant("P01")
+        tracker.openDataFile("p01.edf")
+        tracker.openGraphicsEx(operator := Operator(*CALIBRATE, "escape", "space"))
+        tracker.doTrackerSetup()
+        assert tracker.doDriftCorrect(960, 540, 1, 1) == 0
+        assert len(operator.targets) == 6
+        tracker.sendCommand("record_status_message '50% done, %s %n'")
+        tracker.sendMessage("TRIALID 1")
+        tracker.startRecording(1, 1, 1, 1)
+        wait_for(lambda: gaze.latest().valid)
+        tracker.stopRecording()
+        assert "TRIALID 1" in tracker.receiveDataFile().read_text()
+
+
+def check_doctor_on_the_real_pylink():
+    command = [sys.executable, "-m", fake.__name__, "doctor", "--json", "--seconds", "1"]
+    command += ["--config", write_config(HERE), "--port", str(free_port())]
+    env = {**os.environ, **private_folders(HERE), **fake.environment(fake.Quirks(library="real"))}
+    run = subprocess.run(command, env=env, capture_output=True, text=True)
+    levels = {finding["check"]: finding["level"] for finding in json.loads(run.stdout)}
+    assert [levels[check] for check in ("pylink", "link", "rate", "filters")] == ["ok"] * 4, run.stdout
+
+
+def check_a_killed_script_lets_go_of_the_tracker():
+    script = "import gazed, sys, time; gaze = gazed.connect(int(sys.argv[1]), 30); "
+    script += "gaze.tracker.startRecording(); time.sleep(600)"
+    with fake_daemon(HERE) as daemon, daemon.connect() as watcher:
+        with subprocess.Popen([sys.executable, "-c", script, str(daemon.port)]) as child:
+            try:
+                wait_for(lambda: watcher.status.state == "streaming")
+            finally:
+                child.kill()
+        wait_for(lambda: watcher.status.state == "idle")
+        watcher.tracker.startRecording()
 
 
 def check_a_pool_of_workers():

@@ -34,4 +34,4 @@ def test_an_edf_is_replayed_and_reported_from_a_folder_that_shadows_the_standard
     assert (replay["samples"], replay["samples_dropped"]) == (3000, 0)
     assert replay["predictions"] > 0
     gazed("report", ROOT / "tests" / "recorder" / "version-1.mcap", "--out", "report.html")
-    assert "<svg" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Made by gazed" in (tmp_path / "report.html").read_text(encoding="utf-8")
