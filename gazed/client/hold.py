@@ -9,7 +9,6 @@ in the connection the client hands that back, before anything else that it sends
 """
 
 import os
-import secrets
 import socket
 import sys
 from pathlib import Path
@@ -45,7 +44,7 @@ class Hold:
             _shortened(socket.gethostname()),
             int(script_pid or os.getpid()),
             _shortened(program),
-            secrets.token_hex(8),
+            os.urandom(8).hex(),
         )
         self.setup: dict[str, Any] | None = None
         self.hint: Hint | None = None

@@ -7,6 +7,7 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
+from gazed.errors import GazedError
 from gazed.formats.outputs import create_private
 
 
@@ -126,9 +127,10 @@ class Spool:
             old.seek(0)
             with open(new.fileno(), "wb", closefd=False) as buffered:
                 shutil.copyfileobj(old, buffered)
-        except OSError:
+        except OSError as error:
+            # Ending this recorder frees the moved file's room, and its successor begins a new file.
             _delete(new)
-            raise
+            raise GazedError(f"{self.path} was moved, and cannot be copied: {error.strerror}") from error
         self._close_files()
         self._file, self._reader = new, None
 

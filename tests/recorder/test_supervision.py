@@ -80,6 +80,23 @@ def test_a_file_that_is_moved_to_another_disk_goes_on_in_a_new_one(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the size of another process's files")
+def test_a_file_that_is_moved_off_a_full_disk_is_continued_without_a_copy(tmp_path):
+    with running_daemon(tmp_path, "--record") as daemon, daemon.connect() as gaze:
+        gaze.new_participant("P01")
+        path = gaze.recording_path(30)
+        wait_until_saved(gaze, path)
+        recorder_of(gaze).rlimit(psutil.RLIMIT_FSIZE, (0, 0))
+        wait_for_notice(gaze, "cannot write")
+        moved = Path(shutil.copy(path, tmp_path))
+        path.unlink()
+        wait_for_notice(gaze, "goes on in a new file")
+        wait_for(lambda: not gaze.call("status")["problems"])
+    (new_path,) = path.parent.glob("P01*")
+    assert_whole(rest := read_session(new_path))
+    assert rest.columns["t_ms"][0] == read_session(moved).columns["t_ms"][-1] + 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of another process's files")
 def test_a_full_disk_refuses_trials_and_fails_status_and_stop(tmp_path):
     with running_daemon(tmp_path, "--record") as daemon, daemon.connect() as gaze:
         gaze.new_participant("P01")
