@@ -56,7 +56,11 @@ def test_reads_as_the_clean_file(tmp_path, case):
         ("time_s,x_deg,y_deg", "1 Hz.*--time-unit", {"time_unit": "ms"}),
         ("zeit,x_deg,y_deg", "'zeit'.*--time-column", {"time_column": "Zeit"}),
         ("t_ms,h_deg,v_deg", "--x-column", {"x_column": "h_deg", "y_column": "v_deg"}),
-        ("", "--time-column", {"time_column": "1", "x_column": "2", "y_column": "3", "position_unit": "deg"}),
+        (
+            "",
+            "--time-column, --x-column and --y-column",
+            {"time_column": "1", "x_column": "2", "y_column": "3", "position_unit": "deg"},
+        ),
     ],
 )
 def test_what_is_unclear_names_the_option_that_settles_it(tmp_path, header, complaint, options):

@@ -70,7 +70,9 @@ def unit_advice(contents: Contents, screen_px: tuple[float, float] | None) -> st
             moved_choices.append(f"--position-unit {unit} --origin {origin} for {words}")
     if not (contents.origin and choices):  # an origin that was stated is doubted only if nothing fits it
         choices += moved_choices
-    return f"Give {'; or '.join(choices)}." if choices else ""
+    lacks_screen = not (screen_px or contents.screen or contents.px_per_deg)
+    also = " Any unit but an angle also needs --config with a [screen] section." * lacks_screen
+    return f"Give {'; or '.join(choices)}.{also}" if choices else ""
 
 
 def is_too_small_for_px(contents: Contents) -> bool:

@@ -17,7 +17,9 @@ _PLACEHOLDERS = {
     "words": f"(?:{_GAZE_WORDS}|{'|'.join(POSITION_UNITS)}|({'|'.join(_SIDES)}))*",
     "time_unit": "|".join(TIME_UNITS),
 }
-_OF_EVENTS = re.compile(r"current(fix|sac)|ia[a-z]|(fix|fixation|saccade)?(dur|start|onset)|fpogd")
+_OF_EVENTS = re.compile(
+    r"current(fix|sac)|ia[a-z]|(fix|fixation|saccade)?(dur|start|onset)|fixationpoint|fpogd"
+)
 FIXATIONS_ADVICE = (
     "seems to be a table of fixations or other events, such as a fixation report, and gazed needs samples: "
     "export a sample report (Data Viewer), raw data (SMI) or all_gaze (Gazepoint). "
@@ -46,6 +48,9 @@ class Columns:
         self._path, self._names, self._keys = path, names, [_key(name) for name in names]
         self.names_events = any(map(_OF_EVENTS.match, self._keys))
         self.layout = layout = next(each for each in LAYOUTS if _has_all(self._keys, each.marks))
+        self._knows_gaze = bool(options.x_column) or any(
+            _has_all(self._keys, (each,)) for each in layout.gaze
+        )
         self.numbers = {"time": self._one("time", options.time_column, layout.time + ANY_TABLE.time)}
         self.sides = self._choose_sides(options)
         self.rate_hz: float | None = None
@@ -114,6 +119,8 @@ class Columns:
         if len(found) == 1:
             return found[0]
         options = "--x-column and --y-column" if axis else f"--{role}-column"
+        if role == "time" and not self._knows_gaze:
+            options += ", --x-column and --y-column"
         advice = f"give {options}, with a column's name or its number from 1"
         if found:
             rivals = ", ".join(self._names[place] for place in found)
