@@ -3,6 +3,7 @@
 import math
 import re
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,7 @@ from gazed.formats.text.rows import RowFormat, drop_damaged
 from gazed.geometry import Screen
 from gazed.samples import NEW_PARTICIPANT
 
+_Rows = dict[str, Any]  # by the names of `Columns`: an array of numbers, or a Polars series of text
 _ROWS_TO_JUDGE = 100_000
 _EYE_SIDES = {"l": "L", "r": "R", "21": "L", "22": "R"}  # the numbers are ioHub's
 
@@ -60,15 +62,14 @@ def read_samples(file: TextFile, header: Header, columns: Columns, options: Read
     """
     rows, messages = _read_rows(file, header, columns)
     lone_side = "R" if options.eyes == "R" else "L"
-    if "eye" in rows.columns and columns.sides == [""]:
+    if "eye" in rows and columns.sides == [""]:
         rows, lone_side = _one_eye(file, rows, options.eyes, lone_side)
-    if len(rows) > 10 and math.isclose(rows["time"][-1], rows["time"][:-1].sum(), rel_tol=1e-5):
+    if len(rows["time"]) > 10 and math.isclose(rows["time"][-1], rows["time"][:-1].sum(), rel_tol=1e-5):
         file.warnings["total"] = f"{file.path}: the last row is the total of those above, and was left out"
-        rows = rows[:-1]
+        rows = {name: column[:-1] for name, column in rows.items()}
 
-    times = rows["time"].to_numpy(writable=True)
-    columns.time_unit = time_unit(file.path, times[:_ROWS_TO_JUDGE], columns, options)
-    t_ms, new_participants = to_ms(times, columns.time_unit), _changes(rows, "participant")
+    columns.time_unit = time_unit(file.path, rows["time"][:_ROWS_TO_JUDGE], columns, options)
+    t_ms, new_participants = to_ms(rows["time"], columns.time_unit), _changes(rows, "participant")
     flags = block_flags(len(t_ms), _changes(rows, "block") + new_participants)
     flags[new_participants] |= NEW_PARTICIPANT
     split_repeated_times(t_ms, flags)
@@ -81,13 +82,13 @@ def read_samples(file: TextFile, header: Header, columns: Columns, options: Read
         contents.unit = None
     message_ms = to_ms(messages["time"].to_numpy(), columns.time_unit)
     contents.messages = list(zip(message_ms.tolist(), messages["message"], strict=True))
-    if "participant" in rows.columns and not new_participants:
+    if "participant" in rows and not new_participants:
         contents.participant = rows["participant"][0]
     _add_geometry(contents, rows, header, columns)
     return contents
 
 
-def _read_rows(file: TextFile, header: Header, columns: Columns) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _read_rows(file: TextFile, header: Header, columns: Columns) -> tuple[_Rows, pl.DataFrame]:
     """The samples, and the messages."""
     if sum(any(row[len(header.names) :]) for row in header.rows) > len(header.rows) / 2:
         raise header.too_wide(f"{file.path}, under line {len(header.above)}")
@@ -95,62 +96,65 @@ def _read_rows(file: TextFile, header: Header, columns: Columns) -> tuple[pl.Dat
     others = [cell for row in header.rows[:50] for cell in row]
     decimal_comma = has_decimal_comma(file.path, cells, others)
     form = RowFormat(header.separator, columns.numbers, columns.texts, decimal_comma)
-    wanted = [
-        name for name in form.numbers | form.texts if not name.startswith(("message", "event", "row_kind"))
-    ]
-    samples, messages = [], []
+    numbers = {name: bytearray() for name in form.numbers}  # they grow in place, so nothing is held twice
+    wanted = [name for name in form.texts if not name.startswith(("message", "event", "row_kind"))]
+    texts, messages = [], []
     for lines in header.body(file.lines(form.is_whole)):
         rows = with_messages(form.parse(lines), columns)
         messages.append(rows.filter(pl.col("time").is_finite(), pl.col("message") != "")["time", "message"])
-        samples.append(drop_damaged(file, rows.filter("is_sample"), form, len(header.names))[wanted])
-    count = sum(map(len, samples))
+        rows = drop_damaged(file, rows.filter("is_sample"), form, len(header.names))
+        texts.append(rows.select(wanted))
+        for name, column in numbers.items():
+            column += rows[name].to_numpy().data
+    arrays = {name: np.frombuffer(column) for name, column in numbers.items()}
+    count = len(arrays["time"])
     file.judge_damage(count, "; --time-column, --x-column and --y-column must be columns of plain numbers")
     if not count:
         raise GazedError(f"{file.path}: holds no samples")
-    return pl.concat(samples), pl.concat(messages)
+    return arrays | pl.concat(texts).to_dict(), pl.concat(messages)
 
 
-def _changes(rows: pl.DataFrame, name: str) -> list[int]:
+def _changes(rows: _Rows, name: str) -> list[int]:
     """The rows in which a column takes a new value. An empty cell carries on the one above."""
-    if name not in rows.columns:
+    if name not in rows:
         return []
     runs = rows[name].rle().struct.unnest().with_columns(start=pl.col("len").cum_sum() - pl.col("len"))
     runs = runs.filter(pl.col("value") != "")
     return runs.filter(pl.col("value") != pl.col("value").shift())["start"].to_list()
 
 
-def _one_eye(
-    file: TextFile, rows: pl.DataFrame, wanted: str | None, default: str
-) -> tuple[pl.DataFrame, str]:
+def _one_eye(file: TextFile, rows: _Rows, wanted: str | None, default: str) -> tuple[_Rows, str]:
     """The rows and the side of one eye, where a column says which eye each row is of."""
     sides = rows["eye"].str.extract("(?i)^(l|r|21$|22$)").str.to_lowercase().replace(_EYE_SIDES)
     if len(named := sides.drop_nulls().unique()) < 2:
         return rows, named[0] if len(named) else default
     if wanted in ("L", "R"):
-        return rows.filter(sides == wanted), wanted
-    if (sides != sides.shift()).sum() > len(rows) / 2:
+        own = (sides == wanted).arg_true().to_numpy()
+        return {name: column[own] for name, column in rows.items()}, wanted
+    if (sides != sides.shift()).sum() > len(sides) / 2:
         raise GazedError(
             f"{file.path}: the eyes take turns, but gazed needs one row a sample: give --eyes L or R"
         )
     return rows, default
 
 
-def _track(rows: pl.DataFrame, side: str, columns: Columns, contents: Contents) -> Track:
-    absent = pl.repeat(np.nan, len(rows), eager=True)
-    series = (rows.get_column(f"{side} {name}", default=absent) for name in Track._fields)
-    mark_lost(track := Track(*(each.to_numpy(writable=True) for each in series)))
+def _track(rows: _Rows, side: str, columns: Columns, contents: Contents) -> Track:
+    if f"{side} pupil" not in rows:
+        rows[f"{side} pupil"] = np.full(len(rows["time"]), np.nan)
+    mark_lost(track := Track(*(rows[f"{side} {name}"] for name in Track._fields)))
     origin = "centre" if contents.unit in DEG_PER_UNIT else contents.origin or usual_origin(contents.unit)
     track.lose(stand_ins(track, from_corner="cent" not in origin))
-    if f"{side} validity" in rows.columns:
+    if f"{side} validity" in rows:
         codes = columns.layout.valid_codes.get(side, columns.layout.valid_codes.get("any"))
         track.lose(invalid(rows[f"{side} validity"], codes, track, same_block=contents.flags[1:] == 0))
     return track
 
 
-def _add_geometry(contents: Contents, rows: pl.DataFrame, header: Header, columns: Columns) -> None:
-    if {"x_resolution", "y_resolution"} <= {*rows.columns}:
-        known = rows["x_resolution", "y_resolution"].fill_nan(None).filter(pl.all_horizontal(pl.all() > 0))
-        contents.px_per_deg = known.median().row(0) if len(known) else None
+def _add_geometry(contents: Contents, rows: _Rows, header: Header, columns: Columns) -> None:
+    if {"x_resolution", "y_resolution"} <= rows.keys():
+        pairs = np.array([rows["x_resolution"], rows["y_resolution"]])
+        known = pairs[:, (pairs > 0).all(axis=0)]
+        contents.px_per_deg = tuple(np.median(known, axis=1).tolist()) if known.size else None
         contents.geometry_source = "pixels per degree in the RESOLUTION columns"
     first_row = (
         " ".join(pair)
