@@ -263,7 +263,7 @@ class Recorder:
             if is_over_limit:
                 _begin_gap(file, len(messages), first_ms, "the disk was full or did not answer")
                 return
-            file.gap.duration_ms = max(first_ms - file.gap.began_ms, 0.0)
+            file.gap.duration_ms = max(first_ms - file.gap.began_ms, 0.0) or None
             file.writer.note_gap(file.missing)
             messages, file.missing = [file.gap, *messages], 0
         file.writer.write(messages)

@@ -25,6 +25,7 @@ class Announcer:
     Attributes:
         t_ms: The tracker time of the newest sample.
         latency: The monitor's newest summary.
+        participant: The newest such message.
         errors: The newest, each with its time of day.
     """
 
@@ -34,7 +35,7 @@ class Announcer:
         self.errors: deque[str] = deque(maxlen=20)
         self.log = log
         self._publisher, self._sidecars = publisher, sidecars
-        self._participant = Participant("")
+        self.participant = Participant("")
         self._recording: RecordingFile | None = None
         self._noticed_s: dict[str, float] = {}
 
@@ -42,7 +43,7 @@ class Announcer:
     def recording_path(self) -> str | None:
         """The present participant's file."""
         recording = self._recording
-        return recording.path if recording and recording.participant_seq == self._participant.seq else None
+        return recording.path if recording and recording.participant_seq == self.participant.seq else None
 
     def publish(self, message: AnyMessage) -> None:
         """Send a message that no sample caused.
@@ -53,7 +54,7 @@ class Announcer:
         if not isinstance(message, FieldLoss):  # that names the sample which it judged
             message.t_ms = self.t_ms
         if isinstance(message, Participant):
-            self._participant = message
+            self.participant = message
         message.captured_s = message.acquired_s = perf_counter()
         self._publisher.publish(message)
 
@@ -107,5 +108,5 @@ class Announcer:
         self.publish(message)
 
     def _is_of_last_participant(self, estimate: FieldLoss) -> bool:
-        changed = self._participant
+        changed = self.participant
         return estimate.t_ms <= changed.t_ms and changed.seq > 0 and perf_counter() - changed.sent_s < _LATE_S

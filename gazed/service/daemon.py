@@ -286,7 +286,7 @@ class Daemon:
         question = self._questions * asks
         batch = Batch(publisher.take_sent(), timings_s.tobytes(), self._samples_dropped, question, last)
         del timings_s[:]
-        self._sidecars.send(batch, publisher.seq)
+        self._sidecars.send(batch, publisher.seq, self._announcer.participant)
         return question
 
     def _why_not_recording(self) -> str:

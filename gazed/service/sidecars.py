@@ -15,6 +15,7 @@ from gazed.config import Config
 from gazed.errors import GazedError
 from gazed.service.sidecar_link import RECORDER, Batch, Report, SidecarSetup
 from gazed.service.unsaved import Unsaved
+from gazed.wire.protocol import Participant
 from gazed.wire.sockets import bind, open_socket, readable
 
 # How long a sidecar may be silent. Only time in which the daemon itself runs counts.
@@ -118,17 +119,18 @@ class Sidecars:
             return f"the recorder keeps failing: {recorder.failure}"
         return self.unsaved.progress.problem
 
-    def send(self, batch: Batch, last_seq: int) -> None:
+    def send(self, batch: Batch, last_seq: int, participant: Participant) -> None:
         """Send a batch to each that is running.
 
         Args:
             batch: The messages since the last one.
             last_seq: Of the newest of them.
+            participant: The newest such message so far.
         """
         encoded = msgspec.msgpack.encode(batch)
         self._is_ending |= batch.last
         if self.unsaved:
-            self.unsaved.add(encoded, last_seq)
+            self.unsaved.add(encoded, last_seq, participant)
         for sidecar in self._sidecars.values():
             if sidecar.is_ready:
                 self._socket.send_multipart([sidecar.token, encoded])

@@ -9,15 +9,16 @@ import msgspec
 
 from gazed.recorder.progress import Checkpoint, Progress
 from gazed.service.sidecar_link import Batch
+from gazed.wire.protocol import Participant
 
 MOST_BYTES = 64 * 2**20  # minutes of gaze; beyond that, a successor's file has a gap, and says so
-_NO_MESSAGES = msgspec.Raw(msgspec.msgpack.encode([]))
 
 
 class _Kept(NamedTuple):
     last_seq: int
     sent_s: float
     encoded: bytes
+    participant: Participant
 
 
 class Unsaved:
@@ -31,20 +32,22 @@ class Unsaved:
         self.progress = Progress(Checkpoint())
         self._batches: deque[_Kept] = deque()
         self._bytes = 0
+        self._participant = Participant("")  # as it was after the last batch that was let go of
 
     @property
     def age_s(self) -> float:
         """How long ago the oldest message that is not on the disk was sent to the recorder."""
         return perf_counter() - self._batches[0].sent_s if self._batches else 0.0
 
-    def add(self, encoded: bytes, last_seq: int) -> None:
+    def add(self, encoded: bytes, last_seq: int, participant: Participant) -> None:
         """Keep a batch.
 
         Args:
             encoded: As it was sent.
             last_seq: Of the newest message so far.
+            participant: The newest such message.
         """
-        self._batches.append(_Kept(last_seq, perf_counter(), encoded))
+        self._batches.append(_Kept(last_seq, perf_counter(), encoded, participant))
         self._bytes += len(encoded)
         while self._bytes > MOST_BYTES:
             self._drop_oldest()
@@ -64,8 +67,12 @@ class Unsaved:
 
     def for_successor(self) -> Iterator[bytes]:
         """The batches to send to a new recorder, in order."""
-        yield msgspec.msgpack.encode(Batch(_NO_MESSAGES, take_over=self.progress.saved))
+        # If batches had to be dropped, it must at least learn whose gaze follows. Else it skips this message.
+        participant = msgspec.Raw(msgspec.msgpack.encode([self._participant] * bool(self._participant.seq)))
+        yield msgspec.msgpack.encode(Batch(participant, take_over=self.progress.saved))
         yield from (batch.encoded for batch in self._batches)
 
     def _drop_oldest(self) -> None:
-        self._bytes -= len(self._batches.popleft().encoded)
+        oldest = self._batches.popleft()
+        self._bytes -= len(oldest.encoded)
+        self._participant = oldest.participant

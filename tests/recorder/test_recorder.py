@@ -20,10 +20,12 @@ from gazed.messages import Blink, Sample
 from gazed.recorder import recorder
 from gazed.recorder.progress import Checkpoint
 from gazed.samples import NEW_PARTICIPANT, RawSample
+from gazed.service import unsaved
+from gazed.service.sidecar_link import Batch
 from gazed.settings import RecordingSettings
 from gazed.sources.simulator import simulate
 from gazed.wire.calibration import Calibration
-from gazed.wire.protocol import FieldLoss, Marker, Notice, Participant, RecordingFile, Status
+from gazed.wire.protocol import AnyMessage, FieldLoss, Marker, Notice, Participant, RecordingFile, Status
 
 
 def gaze(seconds=1.0):
@@ -252,6 +254,31 @@ def test_a_successor_goes_on_in_the_same_file_from_any_checkpoint(tmp_path):
             msgspec.msgpack.decode(each.data) for *_, each in make_reader(file).iter_messages(["sample"])
         ]
     assert sum(len(batch["t_ms"]) for batch in batches) == 3000 * 8
+
+
+def test_a_successor_that_comes_too_late_states_the_loss_and_mixes_nobody_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(unsaved, "MOST_BYTES", 50_000)
+    config = Config(recording=RecordingSettings(folder=str(tmp_path)))
+    first, successor, kept = recorder.Recorder(config, ""), recorder.Recorder(config, ""), unsaved.Unsaved()
+    participants = Participant("A"), Participant("B")
+    messages = [status(), participants[0], *gaze(0.1), participants[1], *gaze(1)]
+    for seq, message in enumerate(messages, 1):
+        message.seq = seq
+        batch = Batch(msgspec.Raw(msgspec.msgpack.encode([message])))
+        kept.add(msgspec.msgpack.encode(batch), seq, participants[participants[1].seq > 0])
+    first.handle(messages[:50], urgent=True)
+    first._disk.close()
+    kept.confirm(first.progress())
+    for encoded in kept.for_successor():
+        batch = msgspec.msgpack.decode(encoded, type=Batch)
+        if batch.take_over:
+            successor.take_over(batch.take_over)
+        successor.handle(msgspec.msgpack.decode(batch.messages, type=list[AnyMessage]))
+    successor.close()
+    a, b = map(read_session, sorted(tmp_path.iterdir()))
+    assert (a.header.participant, a.columns["t_ms"][-1], a.gaps[0].began_ms) == ("A", 47, 47)
+    assert (b.header.participant, b.columns["t_ms"][-1]) == ("B", 999)
+    assert b.gaps
 
 
 def test_a_calibration_before_the_name_goes_into_that_participants_file(tmp_path):
