@@ -124,3 +124,10 @@ def test_task_events_are_messages(tmp_path, start_time, first_ms):
     recording = read(path)
     assert recording.messages == [(first_ms, 'cue "on'), (first_ms + 10, "cue\toff")]
     assert recording.participant == "01"
+
+
+def test_task_events_that_cannot_be_read_are_not_dropped_silently(tmp_path):
+    path = data_set(tmp_path)
+    write(path.with_name("sub-01_task-read_events.tsv"), "onset,trial_type\n0.02,cue\n")
+    with pytest.warns(UserWarning, match="events.tsv: rows without a number under 'onset' are left out: 1"):
+        assert read(path).messages == []

@@ -6,21 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from gazed.errors import GazedError
 from gazed.formats.bids.sidecars import Events, Physio, PhysioEvents, Presentation, applicable, read_sidecar
 from gazed.formats.options import ReadOptions, TimeUnit
 from gazed.formats.reading.contents import Contents, size_from_last_px
+from gazed.formats.recording import Floats
 from gazed.formats.tables.clock import to_ms
 from gazed.formats.tables.columns import Columns
-from gazed.formats.tables.header import Header
+from gazed.formats.tables.header import Header, plain
 from gazed.formats.tables.layouts import POSITION_UNITS, TIME_UNITS
 from gazed.formats.tables.samples import read_samples
-from gazed.formats.text.cells import split_cells
+from gazed.formats.text.cells import number, split_cells
 from gazed.formats.text.file import TextFile
 from gazed.geometry import Screen
 
+_CELL = re.compile(r'("(?:[^"]|"")*"|[^\t]*)\t')  # some converters quote their texts, some leave stray quotes
 _METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _WIDTHS_PER_DISTANCE = (0.05, 10)  # outside these, one of the two is not in metres
 
@@ -113,8 +114,8 @@ def _add_geometry(contents: Contents, physio: Physio, presentation: Presentation
 
 def _measured_screen(contents: Contents, presentation: Presentation) -> Screen | None:
     size_m, distance = _pair(presentation.screen_size), presentation.screen_distance
-    distance_m = math.hypot(*distance) if isinstance(distance, list) else distance
-    if not (contents.size_px and size_m and isinstance(distance_m, float) and distance_m > 0):
+    distance_m = math.hypot(*distance) if isinstance(distance, list) else number(str(distance), False)
+    if not (contents.size_px and size_m and distance_m and distance_m > 0):
         return None
     if not _WIDTHS_PER_DISTANCE[0] < size_m[0] / distance_m < _WIDTHS_PER_DISTANCE[1]:
         contents.warnings.append(
@@ -140,7 +141,7 @@ def _logged_messages(contents: Contents, unit: TimeUnit) -> list[tuple[float, st
     if (sidecar.onset_source or sidecar.foreign_index_column) != "timestamp":
         contents.warnings.append(f"{path}: its OnsetSource is not 'timestamp', so its messages are left out")
         return []
-    onsets, texts = _read_events(path, sidecar.columns, ["message"])
+    onsets, texts = _read_events(contents, path, sidecar.columns, ["message"])
     return list(zip(to_ms(onsets, unit).tolist(), texts, strict=True))
 
 
@@ -148,7 +149,7 @@ def _task_events(contents: Contents, physio: Physio) -> list[tuple[float, str]]:
     """Those of `_events.tsv`. They count seconds from the task's start, as does the sidecar's StartTime."""
     if not (paths := applicable(contents.path, "events.tsv")):
         return []
-    onsets_s, texts = _read_events(paths[-1], None, ["message", "trial_type", "value"])
+    onsets_s, texts = _read_events(contents, paths[-1], None, ["message", "trial_type", "value"])
     first_ms, start_s = contents.t_ms[0], physio.start_time if isinstance(physio.start_time, float) else 0
     if abs(start_s - first_ms) < 1000 < start_s:  # eye2bids writes the tracker's time there, in ms
         start_s = 0
@@ -156,23 +157,23 @@ def _task_events(contents: Contents, physio: Physio) -> list[tuple[float, str]]:
 
 
 def _read_events(
-    path: Path, names: list[str] | None, text_columns: list[str]
-) -> tuple[np.ndarray, list[str]]:
+    contents: Contents, path: Path, names: list[str] | None, text_columns: list[str]
+) -> tuple[Floats, list[str]]:
     """The onset and the first filled text of each row that has both. No line is too long here."""
-    text = TextFile(path, None).read()
-    # Some converters quote their texts, and some leave stray quotes in them.
-    rows = [
-        [_unquoted(cell) for cell in re.findall(r'("(?:[^"]|"")*"|[^\t]*)\t', f"{line}\t")]
-        for line in text.split("\n")
-    ]
-    named = [dict(zip(names or rows[0], row, strict=False)) for row in rows]
-    texts = [
-        next((row[name] for name in text_columns if row.get(name, "") not in ("", "n/a")), "")
-        for row in named
-    ]
-    onsets = pl.Series([row.get("onset", "") for row in named]).cast(pl.Float64, strict=False).to_numpy()
-    kept = [index for index, text in enumerate(texts) if text and math.isfinite(onsets[index])]
-    return onsets[kept], [texts[index] for index in kept]
+    lines = TextFile(path, None).read().strip("\n").split("\n")
+    rows = [[_unquoted(cell) for cell in _CELL.findall(f"{line}\t")] for line in lines if line.strip()]
+    names = names or [plain(name) for name in (rows.pop(0) if rows else [])]
+    onsets, texts, unreadable = [], [], 0
+    for row in (dict(zip(names, cells, strict=False)) for cells in rows):
+        onset = number(row.get("onset", "?"), decimal_comma=False)
+        text = next((row[name] for name in text_columns if row.get(name, "") not in ("", "n/a")), "")
+        unreadable += onset is None and row.get("onset") != "onset"
+        if text and onset is not None and math.isfinite(onset):
+            onsets.append(onset)
+            texts.append(text)
+    if unreadable:
+        contents.warnings.append(f"{path}: rows without a number under 'onset' are left out: {unreadable}")
+    return np.array(onsets), texts
 
 
 def _unquoted(cell: str) -> str:
