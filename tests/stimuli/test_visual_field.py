@@ -1,6 +1,8 @@
 """A visual field, checked on the pixels."""
 
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,3 +93,16 @@ def test_each_trial_that_shows_it_says_so(win, gaze):
     said = [text for text in marks(messages_until(gaze, stream)) if not text.startswith("TRIAL_RESULT")]
     variable = "!V TRIAL_VAR visual_field patient 7"
     assert said == ["TRIALID with", variable, "TRIALID without", "TRIALID again", variable]
+
+
+@pytest.mark.parametrize("page", ["visual-field.md", "interest-areas.md"])
+def test_the_manuals_code_runs_and_its_tables_read(page, visual, gaze, tmp_path, monkeypatch):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    for table in reversed(re.findall(r"```text\n(.*?)```", text, re.DOTALL)):
+        Path("patient.csv").write_text(table, encoding="utf-8")
+        assert max(stimuli.read_perimetry("patient.csv", "right").loss_db) == 30
+    with stimuli.open_window(gaze, size=(640, 360)) as win:
+        names = {"win": win, "gaze": gaze}
+        exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert names["roses"].label == "roses" if "roses" in text else names["field"].win is win
