@@ -16,6 +16,9 @@ from gazed.pipeline.tuning import Tuning
 
 _MOVING_DEG_MS = 0.03  # the offline rule's threshold
 _SPEEDING_UP = 1.25
+# A nystagmus raises the still eye's speed as noise does. But between these two lags it carries the eye
+# further than that speed would in this time, and noise does not.
+_SWING_LAGS_MS, _SWING_MS = np.array([8.0, 32.0]), 12.0
 _EARLIEST_PAUSE_MS = 3.0  # after detection
 _STILL_MS = 20.0  # a saccade has landed once the eye has been still for this long, whatever the network says
 _LONGEST_SACCADE_MS = 250.0
@@ -104,7 +107,10 @@ class Detector:
 
         speed = motion.speed_deg_ms
         is_stirring = (
-            speed >= tuning.least_stir_deg_ms and speed >= tuning.stir_to_noise * self._noise_deg_ms()
+            speed >= tuning.least_stir_deg_ms
+            and speed
+            >= tuning.stir_to_noise * min(motion.noise_deg_ms, tuning.loud_deg_ms)  # a quick first test
+            and speed >= tuning.stir_to_noise * self._noise_deg_ms()
         )
         if is_stirring:
             self._stirred_ms = t_ms
@@ -146,13 +152,19 @@ class Detector:
             self._refused_ms, self._refused_deg_ms = t_ms, speed
 
     def _noise_deg_ms(self) -> float:
+        """The noise to allow for: less than all of it if it is loud, unless it is really the eye swinging."""
         noise, tuning = self.motion.noise_deg_ms, self._tuning
-        excess = noise - tuning.loud_deg_ms
-        return noise - (1 - tuning.loud_share) * excess if excess > 0 else noise
+        if noise <= tuning.loud_deg_ms:
+            return noise
+        later_deg, earlier_deg = self.motion.trail_deg(_SWING_LAGS_MS).tolist()
+        if abs(later_deg - earlier_deg) > _SWING_MS * noise:
+            return noise
+        return tuning.loud_deg_ms + tuning.loud_share * (noise - tuning.loud_deg_ms)
 
     def _is_blink(self, reading: Reading) -> bool:
-        tuning = self._tuning
-        return reading.blink_logit > tuning.blink_logit and self.motion.step_ms <= tuning.slowest_step_ms
+        motion, tuning = self.motion, self._tuning
+        needed = tuning.blink_logit if motion.has_pupil else tuning.pupilless_blink_logit
+        return reading.blink_logit > needed and motion.step_ms <= tuning.slowest_step_ms
 
     def _is_saccade(self, logit: float) -> bool:
         if self._blink_ms is not None:  # the lid moves gaze a long way, so distance proves nothing

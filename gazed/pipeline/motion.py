@@ -50,6 +50,11 @@ class Motion:
         """How far noise alone may put a sample from where the eye is."""
         return _SCATTER_MS * self.noise_deg_ms
 
+    @property
+    def has_pupil(self) -> bool:
+        """Whether the tracker has given a pupil size."""
+        return self._log_pupil != 0
+
     def restart(self, t_ms: float, gaze_deg: complex, pupil: float) -> None:
         """Begin again as if the eye had always been here. The noise is the tracker's, and is kept.
 

@@ -153,7 +153,8 @@ class Predictor:
         started_s = self._stopwatch()
         t_ms, gaze_deg, tuning, hints = motion.t_ms, motion.gaze_deg, self._tuning, self.hints
         scatter_deg, left_ms = motion.scatter_deg, max(reading.to_landing_ms, 0.0)
-        committed = abs(gaze_deg - self.origin_deg) >= tuning.committed_deg + 2 * scatter_deg
+        committed_deg = max(tuning.committed_deg, tuning.committed_deg_ms * motion.step_ms)
+        committed = abs(gaze_deg - self.origin_deg) >= committed_deg + 2 * scatter_deg
         if not committed:
             self._path /= np.maximum(
                 abs(self._path) / max(tuning.max_lead_deg - scatter_deg, _LEAST_LEAD_DEG), 1

@@ -22,9 +22,11 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         settling_ms: A landing is reported this long after it happened, when the eye's wobble has been seen.
         wobble_deg_ms: And only while the eye is slower than this.
         blink_logit: How sure the network must be that the lid is closing.
+        pupilless_blink_logit: The same for a tracker that gives no pupil size, where it is seldom so sure.
         state_step_ms: The network's state moves on after this long, the pace that it was trained at.
         rests_after_landing: Whether, once the eye has landed, each output stands until the state moves on.
         committed_deg: Until the eye has gone this far beyond the noise, it may be making a microsaccade.
+        committed_deg_ms: Or as far as this speed takes it between two samples, if that is further.
         max_lead_deg: How far the path may lead the eye until then.
         radius_coverage: The share of landings that the radius is steered to hold. It is judged against the
             detector's own landing point, which flatters the network by about three points.
@@ -49,9 +51,11 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     settling_ms: float
     wobble_deg_ms: float
     blink_logit: float
+    pupilless_blink_logit: float
     state_step_ms: float
     rests_after_landing: bool
     committed_deg: float
+    committed_deg_ms: float
     max_lead_deg: float
     radius_coverage: float
     glitch_deg_ms2: float
@@ -75,9 +79,11 @@ VERSION_1_TUNING = Tuning(
     settling_ms=10.0,
     wobble_deg_ms=0.1,
     blink_logit=4.0,
+    pupilless_blink_logit=4.0,
     state_step_ms=3.9,
     rests_after_landing=False,
     committed_deg=0.1,
+    committed_deg_ms=0.0,
     max_lead_deg=0.9,
     radius_coverage=0.93,
     glitch_deg_ms2=0.0,
@@ -90,9 +96,11 @@ VERSION_1_TUNING = Tuning(
 CURRENT_TUNING = msgspec.structs.replace(
     VERSION_1_TUNING,
     loud_deg_ms=0.025,
-    loud_share=0.2,
+    loud_share=0.45,
     refusal_ms=3.5,
+    pupilless_blink_logit=2.2,
     rests_after_landing=True,
+    committed_deg_ms=0.05,
     glitch_deg_ms2=0.07,
     glitches_in_flight=True,
     slowest_step_ms=10.0,

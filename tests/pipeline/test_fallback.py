@@ -33,6 +33,12 @@ def test_pendular_nystagmus(every, size_deg, hz, looks_about):
     assert error_over_holds(gaze_deg[:5000], every)[0] <= 1
 
 
+@pytest.mark.parametrize("every", [4, 1])
+def test_a_nystagmus_is_not_taken_for_saccades(every):
+    _, traced = error_over_holds((4 * np.sin(2 * np.pi * 4 * T_MS / 1000) + noise(T_MS))[:4000], every)
+    assert not traced.in_saccade[1000 // every :].any()
+
+
 def test_it_says_when_prediction_stops_paying_and_when_it_pays_again():
     shaking = 4 * np.sin(2 * np.pi * 4 * T_MS / 1000) * (T_MS < 1000)
     _, traced = error_over_holds(shaking + 0.008 * abs(T_MS % 4000 - 2000) + noise(T_MS), 4)
