@@ -55,6 +55,7 @@ def run_setup(gaze: Client, server: Any, settings: dict[str, Any]) -> None:
         gaze.tracker.openGraphicsEx(_HubCalibration(win, gaze, _target(win, settings, colour_space), server))
         gaze.tracker.doTrackerSetup()
     finally:
+        win.winHandle.set_visible(False)  # on X11, closing alone leaves it over the experiment
         win.close()
         _discard_operators_keys(server)
 

@@ -19,6 +19,6 @@ eyetracker.gazed.EyeTracker:
     device_number: 0
     event_buffer_length: 1024
     device_timer:
-        interval: 0.002
+        interval: 0.004
     monitor_event_types: [MonocularEyeSampleEvent, BinocularEyeSampleEvent, FixationStartEvent, FixationEndEvent,
                           SaccadeStartEvent, SaccadeEndEvent, BlinkStartEvent, BlinkEndEvent]

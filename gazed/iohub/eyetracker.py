@@ -7,8 +7,8 @@ from time import perf_counter
 from typing import Any, Literal
 
 import msgspec
-from psychopy.iohub.constants import EyeTrackerConstants
-from psychopy.iohub.devices import Computer
+from psychopy.iohub.constants import EventConstants, EyeTrackerConstants
+from psychopy.iohub.devices import Computer, DeviceEvent
 from psychopy.iohub.devices.eyetracker import EyeTrackerDevice
 from psychopy.iohub.errors import print2err
 
@@ -22,7 +22,7 @@ from gazed.messages import Blink, Landing, Message, Onset, Sample
 from gazed.wire.tracker_codes import TRIAL_OK
 
 _EVENTS_A_PAGE = 32  # fits one of ioHub's packets
-_MESSAGES_A_POLL = 64  # so that the script's calls are answered during a backlog
+_MESSAGES_A_POLL = 256  # so that the script's calls are answered during a backlog
 _RESULTS = {"good": "OK", "poor": "POOR", "failed": "FAILED", "aborted": "ABORTED"}
 
 
@@ -66,6 +66,10 @@ class EyeTracker(EyeTrackerDevice):
         self._pointer = None
         self._backlog: deque[Message] = deque()
         self._unsent: list[Event] = []
+        each_eye = dconfig["eyes"] == "both"
+        self._sample_kind = (
+            EventConstants.BINOCULAR_EYE_SAMPLE if each_eye else EventConstants.MONOCULAR_EYE_SAMPLE
+        )
         super().__init__(dconfig=dconfig)
         # ioHub would go on without a device that raised here, and Builder's regions would follow the mouse.
         try:
@@ -278,17 +282,34 @@ class EyeTracker(EyeTrackerDevice):
             return
         offset_s = local_offset_s(Computer.getTime)  # each time, since Builder resets ioHub's clock
         now_s = perf_counter() - offset_s
-        for _ in range(int(min(most, len(backlog)))):
-            message = backlog.popleft()
-            self._store(self._maker.convert(message, message.captured_s - offset_s, now_s))
+        messages = [backlog.popleft() for _ in range(int(min(most, len(backlog))))]
+        convert = self._maker.convert
+        self._store(
+            [event for each in messages for event in convert(each, each.captured_s - offset_s, now_s)]
+        )
         if self._gaze.status.traits.follows_pointer:
             self._move_pointer(self._gaze)
 
     def _store(self, events: list[Event]) -> None:
-        waiting = self._getNativeEventBuffer()
-        waiting.extend(events)
-        if len(waiting) > waiting.maxlen // 2:  # a backlog would push older events out before they are saved
-            self._iohub_server.processDeviceEvents()
+        waiting, kind = self._getNativeEventBuffer(), self._sample_kind
+        for event in events:
+            waiting.append(event)
+            if len(waiting) == waiting.maxlen:  # one more would push the oldest out
+                self._iohub_server.processDeviceEvents()
+        samples = [event for event in events if event[DeviceEvent.EVENT_TYPE_ID_INDEX] == kind]
+        if samples and self._saves_samples_itself():
+            self._iohub_server.dsfile._handleEvents(samples)
+
+    def _saves_samples_itself(self) -> bool:
+        """ioHub writes its HDF5 file a row at a time, which at 1000 Hz keeps a script's calls waiting."""
+        file = self._iohub_server.dsfile
+        return not self._filters and file in super()._getEventListeners(self._sample_kind)
+
+    def _getEventListeners(self, forEventType: int) -> list[Any]:
+        listeners = super()._getEventListeners(forEventType)
+        if forEventType == self._sample_kind and self._saves_samples_itself():
+            return [listener for listener in listeners if listener is not self._iohub_server.dsfile]
+        return listeners
 
     def _move_pointer(self, gaze: Client) -> None:
         position = self._iohub_server.deviceDict["Mouse"].getPosition()

@@ -1,6 +1,5 @@
 """What a compiled Builder experiment calls. Its components share one connection and one calibration."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,8 @@ from gazed.stimuli.calibration import calibrate as run_calibration
 from gazed.stimuli.calibration import drift_check
 from gazed.stimuli.trials import end_trial, start_trial
 from gazed.stimuli.window import gaze_window
+
+_OFF_SCREEN_DEG = 80.0, 0.0  # PsychoPy would draw a position of NaN in the window's corner
 
 
 class GazeAlone:
@@ -35,11 +36,10 @@ class GazeAlone:
 
     @property
     def pos(self) -> tuple[float, float]:
-        """Where gaze will be when the coming frame is seen. NaN while it is lost, so nothing is drawn."""
+        """Where gaze will be when the coming frame is seen; far off the screen while gaze is not `valid`."""
         spot = self.window.spot(wait=False)
-        return (
-            self.window.to_units(spot.x_deg, spot.y_deg, self.units) if spot.valid else (math.nan, math.nan)
-        )
+        x_deg, y_deg = (spot.x_deg, spot.y_deg) if spot.valid else _OFF_SCREEN_DEG
+        return self.window.to_units(x_deg, y_deg, self.units)
 
     @property
     def valid(self) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from psychopy.experiment import Param
+from psychopy.experiment.components.eyetracker_record import EyetrackerRecordComponent
 
 from gazed.settings import DEFAULT_PORT
 
@@ -37,6 +38,23 @@ def choice(label: str, tab: str, choices: list[str], hint: str) -> Param:
         choices[0], valType="str", inputType="choice", allowedVals=choices, categ=tab, label=label, hint=hint
     )
 
+
+def _write_stop_test(component: Any, buff: Any, *arguments: Any, **keywords: Any) -> int:
+    """Mend Eyetracker Record, for experiments that use gazed.
+
+    With its stop left blank, as in PsychoPy's visual-search demo, Builder writes no test before the line
+    that stops recording. That line then runs on every frame, and there is never any gaze.
+    """
+    indented = _write_plain_stop_test(component, buff, *arguments, **keywords)
+    if indented or not uses_iohub_tracker(component.exp):
+        return indented
+    buff.writeIndentedLines("if False:  # it has no stop time\n    pass\n")
+    buff.setIndentLevel(1, relative=True)
+    return 1
+
+
+_write_plain_stop_test = EyetrackerRecordComponent.writeStopTestCode
+EyetrackerRecordComponent.writeStopTestCode = _write_stop_test
 
 with suppress(ImportError):
     from psychopy.experiment.components.settings.eyetracking import EyetrackerBackend

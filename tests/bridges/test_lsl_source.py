@@ -102,6 +102,15 @@ def test_several_streams_or_none_get_a_message_that_names_the_choice(monkeypatch
             assert LslSource(LslSettings(stream="gp3"), SCREEN).rate_hz == 150
 
 
+def test_the_doctor_checks_a_stream(tmp_path):
+    (config := tmp_path / "lab.toml").write_text(CONFIG)
+    with RunningApp(TOBII, to_and_fro):
+        run = run_gazed(tmp_path, "doctor", "--source", "lsl", "--config", config, "--seconds", 1)
+    print(run.stdout)
+    assert "(stream 'Tobii-P0')" in run.stdout
+    assert "the stream says 600 Hz, its timestamps 600" in run.stdout
+
+
 def test_without_a_screen_it_asks_for_one(tmp_path):
     run = run_gazed(tmp_path, "serve", "--source", "lsl", "--port", 0)
     assert run.returncode == 1
