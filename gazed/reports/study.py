@@ -36,6 +36,7 @@ class _File:
     path: Path
     participant: str
     is_session: bool
+    is_idle: bool  # a session with neither a participant nor marked trials
     trials: int
     failed_trials: int
     expected_ms: float
@@ -61,6 +62,7 @@ class Study:
         participants: A row each, as the CSV file has it.
         total: The same figures for everyone together.
         left_out: Why each file that is not counted is not.
+        idle: The sessions that were recorded between scripts, which are not counted either.
         warnings: What was left out of the others, or assumed.
 
     Raises:
@@ -79,6 +81,12 @@ class Study:
         readable = [result for result in results if isinstance(result, _File)]
         if not readable:
             raise GazedError(f"none of the {len(paths)} files can be read. The first: {self.left_out[0]}")
+        self.idle: list[str] = []
+        if any(file.is_session and not file.is_idle for file in readable):
+            self.idle = [
+                f"{file.path.name} has no participant and no trials" for file in readable if file.is_idle
+            ]
+            readable = [file for file in readable if not file.is_idle]
         files: list[_File] = []
         # A session says more than its EDF or an export of it, so it is the one that is kept.
         for file in sorted(readable, key=lambda each: not each.is_session):
@@ -127,6 +135,7 @@ def _read(
         path,
         tabulator.participant,
         is_session=bool(timing),
+        is_idle=bool(timing) and not quality.recording.participant and not tabulator.trials[0].is_marked,
         trials=len(tabulator.trials),
         failed_trials=sum(trial.result == "-1" for trial in tabulator.trials),
         expected_ms=loss.recorded_ms + loss.unsampled_ms,

@@ -61,6 +61,7 @@ def study(tmp_path_factory):
     save_npz(folder / "exported" / "copy.npz", gazed.read(session).samples())
     for seed in (1, 2):
         save_npz(folder / f"P02__run{seed}.npz", simulate(seconds=3, seed=seed))
+    write_session(folder / "between", published(simulate(seconds=0.2)))
     (folder / "answers.csv").write_text("item,key\n1,left\n")
     return folder
 
@@ -125,6 +126,7 @@ def test_a_study_has_a_row_for_each_participant(study, tmp_path):
         >= (expected | dict.fromkeys(["accuracy_mean_deg", "late_changes", "frames_dropped"])).items()
     )
     text = Page(study / "all.html").text
+    assert "has no participant and no trials" in text and "no trials" not in result.stderr
     assert "copy.npz holds the same recording as P01" in text
     assert "answers.csv" in text and "participants.csv:" not in text and str(study) not in text
     assert "The error at validation was 0.38° (known for one participant)" in text
