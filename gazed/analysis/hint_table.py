@@ -19,7 +19,7 @@ _NUMBERS = ("t_ms", "x_deg", "y_deg", "weight")
 _COLUMNS = ("recording", *_NUMBERS)
 
 
-def read_hint_table(path: Path, recordings: Sequence[Path], encoding: str) -> list[list[Hint]]:
+def read_hint_table(path: Path, recordings: Sequence[Path], encoding: str | None) -> list[list[Hint]]:
     """The hints of each recording in order of time, each with the `t_ms` from which it holds.
 
     Rows with one recording and time are one set of candidates. A row with no x and y expects nothing.
@@ -27,7 +27,7 @@ def read_hint_table(path: Path, recordings: Sequence[Path], encoding: str) -> li
     Args:
         path: A table with the columns recording, t_ms, x_deg, y_deg and, if wanted, weight.
         recordings: The files, which the table names with or without their suffix.
-        encoding: The table's.
+        encoding: The table's, if the user named one.
 
     Raises:
         GazedError: If a row cannot be used, or the table names none of the recordings.

@@ -8,7 +8,7 @@ import numpy as np
 from gazed.analysis.grid import Mask, merged_eyes
 from gazed.formats.recording import Eye, Floats, Recording
 from gazed.formats.session.reader import Session
-from gazed.messages import Fallback, Prediction
+from gazed.messages import Fallback, GazeMessage, Prediction
 from gazed.pipeline.offline import SAMPLE_FIELDS, Trace, trace
 from gazed.pipeline.pipeline import Pipeline
 from gazed.placement import Placement
@@ -74,7 +74,7 @@ def stored_predictions(session: Session, latency_ms: float) -> Predictions:
         latency_ms: From a sample to its frame being seen.
     """
     columns = session.columns
-    messages = [*session.messages(Prediction), *session.messages(Fallback)]
+    messages: list[GazeMessage] = [*session.messages(Prediction), *session.messages(Fallback)]
     rows = columns["seq"].searchsorted(np.array([message.seq for message in messages], columns["seq"].dtype))
     predictions = _held(np.column_stack([columns["x_deg"], columns["y_deg"]]), session.header.model_sha256)
     predictions._take(0, Trace(columns, messages, rows.tolist(), latency_ms))

@@ -61,7 +61,7 @@ class Hints:
         self.number = 0
         self.active = False
         self._newest = Hint([])
-        self._newest_arrays = self._points_deg, self._weights = np.empty(0, complex), np.empty(0)
+        self._newest_arrays: tuple[NDArray, NDArray] = np.empty(0, complex), np.empty(0)
         self._forget()
 
     def _forget(self) -> None:
@@ -142,6 +142,15 @@ class Hints:
         if likeliest > none:
             return Verdict(share * move, radius_deg, best, probability)
         return Verdict(share * move, radius_deg, None, 0.0)
+
+    def rehearse(self, gaze_deg: complex) -> None:
+        """Go through `weigh` and keep nothing of it, so that the next call finds warm caches.
+
+        Args:
+            gaze_deg: The newest gaze.
+        """
+        self.weigh(0.0, gaze_deg, gaze_deg, 1.0)
+        self._moves.pop()
 
     def learn(self, landed_ms: float, landed_deg: complex) -> None:
         """Learn from the landing of the saccade that `begin` saw.

@@ -42,8 +42,6 @@ class Motion:
         self._trail_deg = np.zeros(_CAPACITY, complex)
         self._log_pupils = np.zeros(_CAPACITY)
         self._count = 0
-        # Writing one number through these takes a third of the time that numpy does.
-        self._time_cells, self._pupil_cells = memoryview(self._times_ms), memoryview(self._log_pupils)
 
     @property
     def scatter_deg(self) -> float:
@@ -117,9 +115,9 @@ class Motion:
             count = _KEPT
         if 0.0 < pupil < 1e7:
             self._log_pupil = log(pupil)
-        self._time_cells[count] = t_ms
+        self._times_ms[count] = t_ms
         self._trail_deg[count] = gaze_deg
-        self._pupil_cells[count] = self._log_pupil
+        self._log_pupils[count] = self._log_pupil
         self._count = count + 1
 
     def trail_deg(self, lags_ms: np.ndarray) -> np.ndarray:

@@ -43,6 +43,17 @@ class Pipeline:
         self._next_hint: Hint | None = None
         self._start_afresh()
 
+    def _start_afresh(self) -> None:
+        tuning = self._model.tuning
+        self._scorekeeper = Scorekeeper(tuning.slowest_step_ms)
+        self._predictor = Predictor(self._model, self._scorekeeper, self._stopwatch)
+        self._detector = Detector(self._predictor, tuning, self._settings.update_ms)
+        self.fallback = Fallback()
+        self._eyes = EyeMerger()
+        self._t_ms = self._stamp_ms = -inf
+        self._lasting_flags = -1  # those last obeyed, which need no second look while they stay the same
+        self._suspect: tuple[float, complex, float] | None = None
+
     @property
     def infer_s(self) -> float:
         """How long the last `push` spent on the network and its features."""
@@ -125,17 +136,6 @@ class Pipeline:
         """Rehearse a prediction, changing no output. Cold caches would slow the next by half."""
         if self._detector.valid:
             self._predictor.rehearse(self._detector.motion)
-
-    def _start_afresh(self) -> None:
-        tuning = self._model.tuning
-        self._scorekeeper = Scorekeeper(tuning.slowest_step_ms)
-        self._predictor = Predictor(self._model, self._scorekeeper, self._stopwatch)
-        self._detector = Detector(self._predictor, tuning, self._settings.update_ms)
-        self.fallback = Fallback()
-        self._eyes = EyeMerger()
-        self._t_ms = self._stamp_ms = -inf
-        self._lasting_flags = -1  # those last obeyed, which need no second look while they stay the same
-        self._suspect: tuple[float, complex, float] | None = None
 
     def _obey(self, flags: int, stamp_ms: float, messages: list[GazeMessage]) -> float:
         """Act on a sample's flags and on a new hint, and return the sample's time."""

@@ -228,6 +228,8 @@ class Predictor:
         summary, output, newest = model.summary.copy(), model.output.copy(), self._newest
         self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
         self._run(motion)
+        if self.hints.active:
+            self.hints.rehearse(motion.gaze_deg)
         model.summary[:], model.output[:], self._newest = summary, output, newest
 
     def _run(self, motion: Motion) -> Reading:

@@ -12,7 +12,7 @@ from signals import events, noise, raw_samples, run, saccade, shown_deg, times_m
 from gazed.bundled_files import DEFAULT_MODEL
 from gazed.errors import GazedError
 from gazed.formats.session.reader import read_session
-from gazed.messages import Prediction
+from gazed.messages import Hint, Prediction
 from gazed.pipeline.model import Model
 from gazed.pipeline.pipeline import Pipeline
 from gazed.pipeline.radius import RadiusScale
@@ -85,9 +85,11 @@ def test_no_look_ahead_draws_where_the_eye_is():
 
 
 def test_keeping_warm_changes_nothing():
-    warm = Pipeline(PipelineSettings())
+    warm, cold = Pipeline(PipelineSettings()), Pipeline(PipelineSettings())
+    for pipeline in (warm, cold):
+        pipeline.expect(Hint([(0, 0), (5, 3), (-6, 1)]))
     rehearsed = [warm.keep_warm() or msgspec.msgpack.encode(warm.push(sample)) for sample in SIMULATED]
-    assert rehearsed == encoded(SIMULATED)
+    assert rehearsed == encoded(SIMULATED, cold)
 
 
 def test_a_new_participant_starts_afresh():

@@ -13,12 +13,13 @@ from gazed.bench.commands import python_s
 from gazed.bench.figure import Figure
 from gazed.bench.npz_file import save_npz
 from gazed.errors import require_extra
-from gazed.messages import Onset, Prediction
+from gazed.messages import Hint, Onset, Prediction
 from gazed.pipeline.pipeline import Pipeline
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import Observer, simulate
 
 _TIMES_REAL_TIME = 50
+_CANDIDATES_DEG = [(float(x), float(y)) for x in range(-18, 19, 4) for y in range(-8, 9, 4)]
 
 
 def run(quick: bool) -> Iterator[Figure]:
@@ -48,6 +49,15 @@ def _one_prediction(seconds: float) -> Iterator[Figure]:
     for when, times_us in (("in a saccade's first 20 ms", early_us), ("later in it", late_us)):
         name = f"one prediction with its features, {when}"
         yield Figure(name, median(times_us), "µs", "model F at N = 35 in PyTorch", peer_us, peer_us / 4)
+
+    pipeline.expect(Hint(_CANDIDATES_DEG))
+    hinted_us = [
+        1e6 * pipeline.infer_s
+        for sample in simulate(seconds=seconds / 4)
+        if any(isinstance(message, Prediction) for message in pipeline.push(sample))
+    ]
+    name = f"one prediction with {len(_CANDIDATES_DEG)} candidates"
+    yield Figure(name, median(hinted_us), "µs", "with none", median(early_us + late_us))
 
 
 def _model_f_us() -> float:
