@@ -49,7 +49,8 @@ def test_the_shipped_model_is_scored_as_by_the_independent_scorer(shared, scorer
     recordings = tmp_path / "recordings"
     recordings.mkdir()
     for path in sorted((shared / "data" / "test" / "video").glob("*.npz"))[::11]:
-        (recordings / path.name).write_bytes(path.read_bytes())
+        # Renamed, since other people in the training sets have the same ids.
+        (recordings / f"new-{path.name}").write_bytes(path.read_bytes())
     gazed("predict", *recordings.iterdir(), "--out", tmp_path / "rows")
     expected = scorer["score"](recordings, tmp_path / "rows")
 
