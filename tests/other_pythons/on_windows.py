@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import eyelinkio
+import numpy as np
 import psutil
 from daemons import free_port, private_folders, run_gazed, running_daemon, wait_for
 from fake_tracker import CALIBRATE, Operator, fake_daemon, write_config
@@ -83,6 +84,15 @@ def check_a_killed_daemon_leaves_a_readable_file_and_no_process():
         wait_for(lambda: not gaze.latest().valid)
     wait_until_gone(family)
     assert len(gazed.read(path).t_ms) > 1000
+
+
+def check_a_killed_recorder_is_replaced_and_loses_nothing():
+    with running_daemon(HERE, "--record") as daemon, daemon.connect() as gaze:
+        gaze.new_participant("P01")
+        path = gaze.recording_path(30)
+        psutil.Process(gaze.call("status")["sidecars"]["recorder"]).kill()
+        gaze.begin_trial()  # waits for the next recorder
+    assert set(np.diff(gazed.read(path).t_ms)) == {1}
 
 
 def check_keys_let_in_their_holder_alone():
