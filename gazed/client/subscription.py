@@ -27,7 +27,7 @@ class Subscription:
     def __init__(self, feed: Feed, kinds: Iterable[type[Message]] | None = None) -> None:
         self._feed = feed
         self._kinds = None if kinds is None else tuple(kinds)
-        wanted = None if self._kinds is None else (*self._kinds, Status)
+        wanted: list[type[Message]] | None = None if self._kinds is None else [*self._kinds, Status]
         self._socket = subscribe(feed.endpoint, {**feed.options, zmq.RCVHWM: _BACKLOG}, wanted)
         self._socket.rcvtimeo = _WAIT_MS
         # The daemon greets each subscriber with a status, and from then on nothing is missed.

@@ -25,11 +25,13 @@ class Case(NamedTuple):
     eyes: int = 1
     subscribers: int = 1
     busy: bool = False
+    candidates: int = 0  # in a script's hint
 
     def __str__(self) -> str:
         eyes = "both eyes" if self.eyes == 2 else "one eye"
         audience = f"{self.subscribers} subscribers" if self.subscribers > 1 else "1 subscriber"
-        return f"{self.rate_hz} Hz, {eyes}, {audience}, {'all cores busy' if self.busy else 'idle'}"
+        hint = f", {self.candidates} candidates" if self.candidates else ""
+        return f"{self.rate_hz} Hz, {eyes}, {audience}, {'all cores busy' if self.busy else 'idle'}{hint}"
 
 
 _OTHERS = [
@@ -40,7 +42,9 @@ _OTHERS = [
     Case(2000, 2),
     Case(subscribers=8),
     Case(busy=True),
+    Case(candidates=50),
 ]
+_PLACES_DEG = [(x, y) for x in range(-18, 19, 4) for y in range(-8, 9, 4)]
 
 
 def run(quick: bool) -> Iterator[Figure]:
@@ -57,7 +61,8 @@ def run(quick: bool) -> Iterator[Figure]:
 def _figures(case: Case, seconds: float) -> Iterator[Figure]:
     with busy_cores() if case.busy else nullcontext(), BareHop(case.rate_hz, seconds / 4) as hop:
         outcome = _measure(case, seconds)
-    yield from latency_figures(f"sample in to prediction read ({case})", outcome, hop.latency, case == Case())
+    has_targets = case._replace(candidates=0) == Case()
+    yield from latency_figures(f"sample in to prediction read ({case})", outcome, hop.latency, has_targets)
 
 
 def latency_figures(name: str, outcome: Outcome, hop: StageLatency, has_targets: bool) -> Iterator[Figure]:
@@ -82,6 +87,8 @@ def _measure(case: Case, seconds: float) -> Outcome:
         subscribers(case.subscribers - 1, daemon.port),
         connect(daemon.port) as gaze,
     ):
+        if case.candidates:
+            gaze.expect(_PLACES_DEG[: case.candidates])
         messages = gaze.stream()  # the last to subscribe is the last to be sent each message
         end_s = perf_counter() + seconds
         return follow(takewhile(lambda message: message.sent_s < end_s, messages), BudgetSettings())
