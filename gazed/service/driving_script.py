@@ -142,10 +142,11 @@ class DrivingScript:
         """
         if keeps_edf and self.setup.keeps_edf and name and name == self.setup.participant:
             return
-        if keeps_edf or self.setup.keeps_edf:  # else this person's gaze would go into the last one's EDF
+        had_edf, self.setup.keeps_edf = self.setup.keeps_edf, False  # so that a failed call can be repeated
+        self._introduce(name)  # first, since the source names its file in a marker
+        if keeps_edf or had_edf:  # else this person's gaze would go into the last one's EDF
             self._source.keep_file(name)
             self.setup.keeps_edf = True
-        self._introduce(name)
 
     def set_adaptation(self, on: bool) -> None:
         """Choose whether predictions adapt to the participant.

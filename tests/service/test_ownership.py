@@ -97,7 +97,7 @@ def test_a_killed_script_leaves_a_closed_file_and_its_edf(daemon, watcher, folde
         finally:
             if worker:
                 worker.kill()
-    assert texts(session) == ["TRIALID 1", "TRIAL_RESULT -1"]
+    assert texts(session)[1:] == ["TRIALID 1", "TRIAL_RESULT -1"]
     assert f"END {len(session.columns['t_ms'])} samples" in edf.read_text()
     assert any(f"pid {script.pid}" in each.text and "mid-trial" in each.text for each in watcher.notices)
     watcher.tracker.openDataFile("next")  # which is refused while the tracker records
@@ -187,3 +187,7 @@ def test_each_participant_gets_an_edf_also_if_the_daemon_is_stopped_first(tmp_pa
         path.name: re.findall(r"for (\w)", path.read_text()) for path in (tmp_path / "data").glob("*.edf")
     }
     assert edfs == {"A.edf": ["A", "A"], "B.edf": ["B"]}
+    for name in "AB":  # each session file names its own EDF, as the tracker knows it
+        (path,) = (tmp_path / "data").glob(f"{name}__*.mcap")
+        assert [text[:4] for text in texts(read_session(path))[:2]] == ["EDF ", "for "]
+        assert texts(read_session(path))[-1] == f"for {name}"
