@@ -107,7 +107,8 @@ class Bridge:
         self._replies.flush()
 
     def _serve_connect(self, options: dict[str, Any]) -> dict[str, float]:
-        self._gaze = connect(**options | {"keys": options["keys"] or None})
+        options["keys"] = options["keys"] or None
+        self._gaze = connect(**options)
         screen = self._gaze.screen
         return {name: getattr(screen, name) for name in screen.__struct_fields__}
 

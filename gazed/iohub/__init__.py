@@ -4,6 +4,8 @@ ioHub finds this package through an entry point, and takes the device, its event
 files from here. The device runs in ioHub's own process.
 """
 
+import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from psychopy.iohub.devices.eyetracker import (
@@ -19,6 +21,10 @@ from psychopy.iohub.devices.eyetracker import (
 
 if TYPE_CHECKING:
     from gazed.iohub.eyetracker import EyeTracker
+
+# Compiling an experiment from the command line loads no plugin but this one.
+if "psychopy.experiment.components.settings" in sys.modules:
+    import_module("gazed.stimuli.builder_settings")
 
 __all__ = [
     "BinocularEyeSampleEvent",

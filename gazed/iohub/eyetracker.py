@@ -315,7 +315,7 @@ class EyeTracker(EyeTrackerDevice):
         position = self._iohub_server.deviceDict["Mouse"].getPosition()
         if position != self._pointer:
             self._pointer = position
-            gaze.move_pointer(*self._viewport.to_px(*position, self._units))
+            gaze.move_pointer(*self._viewport.to_px(position[0], position[1], self._units))
 
     def _close(self) -> None:
         try:

@@ -6,8 +6,8 @@ A PsychoPy that has no such backends still lists the ioHub device, but offers no
 from contextlib import suppress
 from typing import Any
 
-from psychopy.experiment import Param
 from psychopy.experiment.components.eyetracker_record import EyetrackerRecordComponent
+from psychopy.experiment.params import Param
 
 from gazed.settings import DEFAULT_PORT
 

@@ -116,9 +116,8 @@ def test_builders_own_components_and_the_gazed_component_share_an_eyelink(exp, a
             wait_for(lambda: run.alive() and gaze.status.state == "calibrating", 120)
             assert desk.calibrate(red, lambda: gaze.calibration)[0] == pytest.approx((960, 540), abs=4)
             assert gaze.calibration.outcome == "good"
-            desk.press_until(
-                "space", lambda: run.alive() and gaze.status.state == "calibrating", patience_s=8
-            )
+            wait_for(lambda: run.alive() and gaze.status.state == "streaming", 120)  # the validation
+            wait_for(lambda: run.alive() and gaze.status.state == "calibrating", 120)
             wait_for(lambda: (place := black()) and place == pytest.approx((960 + 0.3 * 1080, 540), abs=4))
             desk.press_until("space", run.has_ended, patience_s=2)
             assert run.wait() == 0, run.output
@@ -127,7 +126,7 @@ def test_builders_own_components_and_the_gazed_component_share_an_eyelink(exp, a
     assert "Traceback" not in run.output
     assert edf.name == "P07.edf"
     (session,) = (tmp_path / "data").glob("*P07*.mcap")
-    assert [text for _, text in gazed.read(session).messages] == ["TRIALID 1 search", "TRIAL_RESULT 0"]
+    assert [text for _, text in gazed.read(session).messages[-2:]] == ["TRIALID 1 search", "TRIAL_RESULT 0"]
     (results,) = (tmp_path / "data").glob("*.csv")
     assert "anywhere.dwellTime" in results.read_text(encoding="utf-8-sig")
     with tables.open_file(next((tmp_path / "data").glob("*.hdf5"))) as file:

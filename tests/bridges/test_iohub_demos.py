@@ -1,6 +1,8 @@
 """The eye-tracking demos that PsychoPy ships, on a real recording, with only the tracker changed."""
 
 import shutil
+import subprocess
+import sys
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -62,6 +64,17 @@ def test_a_builder_demo(name, daemon, desk, follows_gaze, tmp_path):
     follows_gaze(run.positions(), height=1)
     if exp.settings.params["Save hdf5 file"]:
         assert len(stored(tmp_path, "MonocularEyeSampleEvent")) > 100
+
+
+def test_an_experiment_compiled_from_the_command_line_has_gazeds_settings(desk, tmp_path):
+    exp = experiment(DEMOS / "builder" / "Hardware" / "Eyetracking_visual_search" / "visualSearch.psyexp")
+    choose_gazed(exp, 5599)
+    in_builder = compiled(exp, tmp_path).read_text(encoding="utf-8-sig")
+    command = [sys.executable, "-m", "psychopy.scripts.psyexpCompile", "study.psyexp", "-o", "study.py"]
+    subprocess.run(command, cwd=tmp_path, env=desk.environment, check=True, capture_output=True)
+    script = (tmp_path / "study.py").read_text(encoding="utf-8-sig")
+    assert "'port': 5599" in script
+    assert script.partition("def setupDevices")[2] == in_builder.partition("def setupDevices")[2]
 
 
 @pytest.mark.parametrize(("name", "height"), [("simple", HEIGHT), ("validation", 1), ("gcCursor/run", 1)])

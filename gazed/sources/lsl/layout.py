@@ -76,7 +76,7 @@ class Layout:
 
         is_configured = bool(settings.left or settings.right)
         eyes = [settings.left, settings.right] if is_configured else self._described_eyes()
-        self._eyes = [eye and self._places(eye) for eye in eyes]
+        self._eyes = [self._places(eye) if eye else None for eye in eyes]
         positions = [self._channels[place] for eye in self._eyes if eye for place in (eye.x, eye.y)]
         if not is_configured:
             self._require_screen(positions)
