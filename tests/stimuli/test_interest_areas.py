@@ -106,8 +106,10 @@ def test_a_word_that_a_text_box_breaks_gets_an_area_on_each_line(visual, win, ga
 
 def test_stimuli_are_boxed_as_they_are_drawn(visual, win, gaze):
     stimuli = [
-        visual.Rect(win, size=(0.3, 0.1), pos=(-0.4, 0.2), units="height", ori=30, name="tilted bar"),
-        visual.Circle(win, radius=30, pos=(200, -100), name="disc"),
+        visual.Rect(
+            win, size=(0.3, 0.1), pos=(-0.4, 0.2), units="height", ori=30, color="white", name="tilted bar"
+        ),
+        visual.Circle(win, radius=30, pos=(200, -100), color="white", name="disc"),
         visual.ImageStim(win, np.ones((4, 4)), size=(50, 20), pos=(10, 10), anchor="top-left", name="photo"),
     ]
     dots = visual.ElementArrayStim(
