@@ -16,11 +16,8 @@ classdef Gazed < handle
     end
 
     properties (Access = private)
+        pipe  % child, toChild, fromChild, usesJava and clock; empty once closed
         clock
-        child = []
-        toChild
-        fromChild
-        usesJava
         requests = 0
     end
 
@@ -43,8 +40,8 @@ classdef Gazed < handle
                 started = tic();
                 self.clock = @() toc(started);
             end
-            self.usesJava = options.java;
-            self.startChild(char(options.program));
+            self.pipe = startChild(char(options.program), options.java);
+            self.pipe.clock = self.clock;
             try
                 self.screen = self.request('connect', {rmfield(options, {'program', 'java'})});
             catch failure
@@ -131,20 +128,20 @@ classdef Gazed < handle
 
         function close(self)
             % CLOSE  Give the tracker up. The daemon ends any recording and closes the participant's files.
-            if isempty(self.child)
+            link = self.pipe;
+            if isempty(link)
                 return
             end
-            child = self.child;
-            self.child = [];
-            self.send('close', {});
-            if self.usesJava
-                self.toChild.close();
-                child.waitFor();
-                self.fromChild.close();
+            self.pipe = [];
+            send(link, 0, 'close', {});
+            if link.usesJava
+                link.toChild.close();
+                link.child.waitFor();
+                link.fromChild.close();
             else
-                fclose(self.toChild);
-                waitpid(child);
-                fclose(self.fromChild);
+                fclose(link.toChild);
+                waitpid(link.child);
+                fclose(link.fromChild);
             end
         end
 
@@ -154,56 +151,32 @@ classdef Gazed < handle
     end
 
     methods (Access = private)
-        function startChild(self, program)
-            if ~self.usesJava
-                [self.toChild, self.fromChild, self.child] = popen2(program, {'matlab', '--pipe'}, true);
-                return
-            end
-            words = javaObject('java.util.ArrayList');
-            for word = {program, 'matlab', '--pipe'}
-                words.add(javaObject('java.lang.String', word{1}));
-            end
-            builder = javaObject('java.lang.ProcessBuilder', words);
-            builder.redirectErrorStream(true);
-            environment = builder.environment();
-            environment.remove('LD_LIBRARY_PATH');  % MATLAB's own libraries would replace Python's
-            try
-                child = builder.start();
-            catch
-                noProgram(program);
-            end
-            writer = javaObject('java.io.OutputStreamWriter', child.getOutputStream(), 'UTF-8');
-            reader = javaObject('java.io.InputStreamReader', child.getInputStream(), 'UTF-8');
-            self.toChild = javaObject('java.io.PrintWriter', writer, true);
-            self.fromChild = javaObject('java.io.BufferedReader', reader);
-            self.child = child;
-        end
-
-        function send(self, name, values)
-            line = sprintf('%d %s %.6f %s', self.requests, name, self.clock(), jsonencode(values));
-            if self.usesJava
-                self.toChild.println(line);
-            else
-                fputs(self.toChild, [line, char(10)]);
-                fflush(self.toChild);
-            end
-        end
-
         function result = request(self, name, values, display)
-            % The lines that cross the pipe are described in gazed/bridges/matlab.py.
-            if isempty(self.child)
+            % The lines that cross the pipe are described in gazed/bridges/matlab.py. Properties and
+            % method calls are slow, so this uses few.
+            link = self.pipe;
+            if isempty(link)
                 error('gazed:closed', 'this Gazed is closed');
             end
-            self.requests = self.requests + 1;
-            self.send(name, values);
+            asked = self.requests + 1;
+            self.requests = asked;
+            send(link, asked, name, values);
             while true
-                if self.usesJava
-                    line = char(self.fromChild.readLine());
+                if link.usesJava
+                    line = char(link.fromChild.readLine());
                 else
-                    line = readLine(self.fromChild);
+                    line = fscanf(link.fromChild, '%[^\n]', 'C');  % fgetl would wait for the next line
+                    fread(link.fromChild, 1);
                 end
                 if isempty(line)
                     noProgram('gazed matlab --pipe');
+                elseif line(1) == '#'
+                    v = sscanf(line(2:end), '%f');
+                    if v(1) == asked
+                        result = struct('x_deg', v(2), 'y_deg', v(3), 'x_px', v(4), 'y_px', v(5), ...
+                            'valid', v(6) > 0, 'in_saccade', v(7) > 0, 'age_ms', v(8));
+                        return
+                    end
                 end
                 [number, count, ~, next] = sscanf(line(2:end), '%d', 1);
                 content = line(next + 1:end);
@@ -211,18 +184,13 @@ classdef Gazed < handle
                     warning('gazed:notice', '%s\n', jsondecode(content));
                 elseif count == 0
                     fprintf(2, '%s\n', line);
-                elseif number ~= self.requests
+                elseif number ~= asked
                     continue  % the reply to a request that Ctrl-C interrupted
-                elseif line(1) == '#'
-                    v = sscanf(content, '%f');
-                    result = struct('x_deg', v(1), 'y_deg', v(2), 'x_px', v(3), 'y_px', v(4), ...
-                        'valid', v(5) > 0, 'in_saccade', v(6) > 0, 'age_ms', v(7));
-                    return
                 elseif line(1) == '='
                     result = jsondecode(content);
                     return
                 elseif line(1) == '?'
-                    self.send('answer', display(jsondecode(content)));
+                    send(link, asked, 'answer', display(jsondecode(content)));
                 else
                     error('gazed:failed', '%s', jsondecode(content));
                 end
@@ -241,10 +209,39 @@ function program = installedProgram()
     end
 end
 
-function line = readLine(file)
-    % Octave's fgetl would wait for the first character of the next line.
-    line = fscanf(file, '%[^\n]', 'C');
-    fread(file, 1);
+function pipe = startChild(program, usesJava)
+    pipe.usesJava = usesJava;
+    if ~usesJava
+        [pipe.toChild, pipe.fromChild, pipe.child] = popen2(program, {'matlab', '--pipe'}, true);
+        return
+    end
+    words = javaObject('java.util.ArrayList');
+    for word = {program, 'matlab', '--pipe'}
+        words.add(javaObject('java.lang.String', word{1}));
+    end
+    builder = javaObject('java.lang.ProcessBuilder', words);
+    builder.redirectErrorStream(true);
+    environment = builder.environment();
+    environment.remove('LD_LIBRARY_PATH');  % MATLAB's own libraries would replace Python's
+    try
+        child = builder.start();
+    catch
+        noProgram(program);
+    end
+    writer = javaObject('java.io.OutputStreamWriter', child.getOutputStream(), 'UTF-8');
+    reader = javaObject('java.io.InputStreamReader', child.getInputStream(), 'UTF-8');
+    pipe.toChild = javaObject('java.io.PrintWriter', writer, true);
+    pipe.fromChild = javaObject('java.io.BufferedReader', reader);
+    pipe.child = child;
+end
+
+function send(pipe, number, name, values)
+    if pipe.usesJava
+        pipe.toChild.println(sprintf('%d %s %.6f %s', number, name, pipe.clock(), jsonencode(values)));
+    else
+        fprintf(pipe.toChild, '%d %s %.6f %s\n', number, name, pipe.clock(), jsonencode(values));
+        fflush(pipe.toChild);
+    end
 end
 
 function noProgram(program)
