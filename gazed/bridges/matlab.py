@@ -1,7 +1,7 @@
 """An ordinary client, which the MATLAB class `Gazed` runs as a child process and asks through a pipe.
 
-A request is one line: its number, its name, the time on MATLAB's clock, and a JSON list of arguments. Each
-line that comes back has a sign, a number and a space before its content:
+A request is one line: the time on MATLAB's clock in microseconds, a name, and a JSON list of arguments. Each
+line that comes back has a sign, that time and a space before its content:
 
     #  gaze, as seven numbers        =  any other result, as JSON        !  an error, as JSON
     ~  a warning, as JSON            ?  something to draw or ask during calibration, which needs an "answer"
@@ -53,7 +53,7 @@ class Bridge:
         """
         self._requests, self._replies = requests, replies
         self._unread = b""  # a request that came in place of an answer
-        self._number = "0"
+        self._asked_us = "0"
         self._offsets_s: deque[tuple[float, float]] = deque(maxlen=_CLOCK_READINGS)  # offset, and when
         self._gaze: Client
         self._warnings: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
@@ -63,11 +63,11 @@ class Bridge:
         """Answer requests until MATLAB closes the object or ends."""
         while line := self._unread or self._requests.readline():
             self._unread = b""
-            self._number, name, matlab_s, arguments = line.decode(errors="replace").split(" ", 3)
+            self._asked_us, name, arguments = line.decode(errors="replace").split(" ", 2)
             if name == "close":
                 break
             now_s = perf_counter()
-            self._offsets_s.append((now_s - float(matlab_s), now_s))
+            self._offsets_s.append((now_s - int(self._asked_us) / 1e6, now_s))
             try:
                 result = getattr(self, f"_serve_{name}")(*json.loads(arguments))
             except (GazedError, TypeError, ValueError) as error:
@@ -91,7 +91,7 @@ class Bridge:
         if line.split(b" ", 2)[1:2] != [b"answer"]:
             self._unread = line
             raise GazedError("MATLAB has left the calibration")
-        return json.loads(line.split(b" ", 3)[3])
+        return json.loads(line.split(b" ", 2)[2])
 
     @property
     def _offset_s(self) -> float:
@@ -100,9 +100,9 @@ class Bridge:
         return min(offset_s for offset_s, read_s in self._offsets_s if read_s > since_s)
 
     def _reply(self, sign: str, content: str) -> None:
-        lines = f"{sign}{self._number} {content}\n"
+        lines = f"{sign}{self._asked_us} {content}\n"
         while not self._warnings.empty():
-            lines = f"~{self._number} {json.dumps(self._warnings.get().getMessage())}\n{lines}"
+            lines = f"~{self._asked_us} {json.dumps(self._warnings.get().getMessage())}\n{lines}"
         self._replies.write(lines.encode("ascii"))
         self._replies.flush()
 

@@ -18,7 +18,6 @@ classdef Gazed < handle
     properties (Access = private)
         pipe  % child, toChild, fromChild, usesJava and clock; empty once closed
         clock
-        requests = 0
     end
 
     methods
@@ -158,27 +157,30 @@ classdef Gazed < handle
             if isempty(link)
                 error('gazed:closed', 'this Gazed is closed');
             end
-            asked = self.requests + 1;
-            self.requests = asked;
+            asked = round(1e6 * link.clock());
             send(link, asked, name, values);
             while true
                 if link.usesJava
                     line = char(link.fromChild.readLine());
+                    v = sscanf(line, '#%f %f %f %f %f %f %f %f');
                 else
-                    line = fscanf(link.fromChild, '%[^\n]', 'C');  % fgetl would wait for the next line
-                    fread(link.fromChild, 1);
+                    % Octave's fgetl would wait for the first character of the next line.
+                    v = fscanf(link.fromChild, ' #%f %f %f %f %f %f %f %f', 8);
+                    if isempty(v)
+                        line = fscanf(link.fromChild, '%[^\n]', 'C');
+                    end
                 end
-                if isempty(line)
-                    noProgram('gazed matlab --pipe');
-                elseif line(1) == '#'
-                    v = sscanf(line(2:end), '%f');
+                if ~isempty(v)
                     if v(1) == asked
                         result = struct('x_deg', v(2), 'y_deg', v(3), 'x_px', v(4), 'y_px', v(5), ...
                             'valid', v(6) > 0, 'in_saccade', v(7) > 0, 'age_ms', v(8));
                         return
                     end
+                    continue
+                elseif isempty(line)
+                    noProgram('gazed matlab --pipe');
                 end
-                [number, count, ~, next] = sscanf(line(2:end), '%d', 1);
+                [number, count, ~, next] = sscanf(line(2:end), '%f', 1);
                 content = line(next + 1:end);
                 if line(1) == '~'
                     warning('gazed:notice', '%s\n', jsondecode(content));
@@ -235,11 +237,11 @@ function pipe = startChild(program, usesJava)
     pipe.child = child;
 end
 
-function send(pipe, number, name, values)
+function send(pipe, asked, name, values)
     if pipe.usesJava
-        pipe.toChild.println(sprintf('%d %s %.6f %s', number, name, pipe.clock(), jsonencode(values)));
+        pipe.toChild.println(sprintf('%.0f %s %s', asked, name, jsonencode(values)));
     else
-        fprintf(pipe.toChild, '%d %s %.6f %s\n', number, name, pipe.clock(), jsonencode(values));
+        fprintf(pipe.toChild, '%.0f %s %s\n', asked, name, jsonencode(values));
         fflush(pipe.toChild);
     end
 end

@@ -55,7 +55,9 @@ def psychopy_deg(screen, x_deg, y_deg):
 def test_events_and_the_hdf5_file_are_measured_in_the_windows_units_on_psychopys_clock(desk, tmp_path):
     (script := tmp_path / "script.py").write_text(OPENING + RECORDING)
     with (
-        running_daemon(tmp_path, "--binocular", "--record", config="[tracker]\nrate_hz = 250") as daemon,
+        running_daemon(
+            tmp_path, "--binocular", "--seed", 7, "--record", config="[tracker]\nrate_hz = 250"
+        ) as daemon,
         daemon.connect() as gaze,
         closing(gaze.subscribe()) as subscription,
     ):

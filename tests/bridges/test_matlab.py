@@ -148,7 +148,8 @@ def test_a_saccade_gives_an_onset_predictions_and_a_landing(octave, tmp_path):
 
 def test_octave_holds_the_tracker_until_it_dies_and_its_files_are_kept(folder, tmp_path):
     with fake_daemon(tmp_path) as daemon, Octave(folder) as octave, daemon.connect() as other:
-        assert octave(f"{connecting(daemon)}; result = gaze.latest().valid") is False
+        no_gaze = "result = [spot.valid, isnan(spot.x_px), isinf(spot.age_ms)]"
+        assert octave(f"{connecting(daemon)}; spot = gaze.latest(); {no_gaze}") == [False, True, True]
         assert (
             octave("gaze.newParticipant('P07'); gaze.startRecording(); result = gaze.isRecording()") is True
         )

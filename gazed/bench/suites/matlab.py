@@ -14,13 +14,14 @@ from gazed.errors import GazedError
 
 _LIMIT_MS = 0.5
 _READS = {
-    "at": "at(gaze.now() + 0.012)",
-    "atFlip": "atFlip(gaze.now() + 0.002, 1 / 144)",
+    "at": "at(due + 0.012)",
+    "atFlip": "atFlip(due, 1 / 144)",
     "events": "events()",
 }
 _LOOP = """
 for frame = 1:{frames}
-    pause(1 / 144); began = tic(); read = gaze.{call}; costs.{name}(frame) = 1000 * toc(began);
+    due = gaze.now() + 0.009; pause(1 / 144);
+    began = tic(); read = gaze.{call}; costs.{name}(frame) = 1000 * toc(began);
 end
 """
 
