@@ -313,9 +313,12 @@ class EyeTracker(EyeTrackerDevice):
 
     def _move_pointer(self, gaze: Client) -> None:
         position = self._iohub_server.deviceDict["Mouse"].getPosition()
-        if position != self._pointer:
+        # It is in the units of ioHub's display, whose monitor need not be the window's.
+        left, top, right, bottom = self._display_device.getCoordBounds()
+        if position != self._pointer and left != right:
             self._pointer = position
-            gaze.move_pointer(*self._viewport.to_px(position[0], position[1], self._units))
+            across, down = (position[0] - left) / (right - left), (position[1] - top) / (bottom - top)
+            gaze.move_pointer(across * gaze.screen.width_px, down * gaze.screen.height_px)
 
     def _close(self) -> None:
         try:

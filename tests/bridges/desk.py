@@ -31,6 +31,10 @@ class Desk:
         xtest.fake_input(self._display, X.KeyPress if down else X.KeyRelease, code)
         self._display.sync()
 
+    def point_at(self, x, y):
+        xtest.fake_input(self._display, X.MotionNotify, x=x, y=y)
+        self._display.sync()
+
     def press_until(self, name, condition, patience_s=0.4, timeout_s=120):
         """Press a key now and then, as an operator would, until it has had its effect."""
         deadline_s = time.perf_counter() + timeout_s

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import tables
 from bridges.experiments import running
-from daemons import free_port, running_daemon
+from daemons import free_port, running_daemon, wait_for
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
+PIX_PER_DEG = 640 / 40 * 57 * 0.017455  # PsychoPy's own rule, for the script's monitor
 
 OPENING = """
 import json, sys, time
@@ -46,10 +47,8 @@ json.dump(seen, open("seen.json", "w"))
 
 
 def psychopy_deg(screen, x_deg, y_deg):
-    """By PsychoPy's own rule, for the script's monitor."""
     x_px, y_px = screen.to_px(np.asarray(x_deg), np.asarray(y_deg), np)
-    pix_per_deg = 640 / 40 * 57 * 0.017455
-    return (x_px - 960) / 3 / pix_per_deg, (540 - y_px) / 3 / pix_per_deg
+    return (x_px - 960) / 3 / PIX_PER_DEG, (540 - y_px) / 3 / PIX_PER_DEG
 
 
 def test_events_and_the_hdf5_file_are_measured_in_the_windows_units_on_psychopys_clock(desk, tmp_path):
@@ -103,6 +102,19 @@ def test_events_and_the_hdf5_file_are_measured_in_the_windows_units_on_psychopys
             during = rows[(rows["time"] > event["time"] - event["duration"]) & (rows["time"] < event["time"])]
             mean_x = np.nanmean([during["left_gaze_x"], during["right_gaze_x"]])
             assert event["average_gaze_x"] == pytest.approx(mean_x, abs=0.3)
+
+
+def test_the_mouse_source_follows_the_pointer_and_the_measured_position_can_be_chosen(desk, tmp_path):
+    loop = "tracker.setRecordingState(True)\nwhile True:\n    tracker.getPos()\n    time.sleep(0.01)\n"
+    (script := tmp_path / "script.py").write_text(OPENING + loop)
+    with (
+        running_daemon(tmp_path, source="mouse") as daemon,
+        running(script, desk, json.dumps({"port": daemon.port, "position": "measured"})) as run,
+    ):
+        wait_for(lambda: run.alive() and run.positions(), 120)
+        desk.point_at(480, 90)
+        expected = pytest.approx([160 / PIX_PER_DEG, 90 / PIX_PER_DEG], abs=0.05)
+        wait_for(lambda: run.positions()[-1][1:] == expected)
 
 
 def test_without_a_daemon_the_script_fails_and_is_told_why(desk, tmp_path):
