@@ -17,6 +17,13 @@ from daemons import running_daemon, wait_for
 from gazed.messages import Sample
 
 DEMOS = Path(find_spec("psychopy").origin).parent / "demos"
+# The demos name this monitor, which a user describes in Monitor Center.
+DESCRIBE_MONITOR = """
+from psychopy import monitors
+monitor = monitors.Monitor("55w_60dist", width=55, distance=60)
+monitor.setSizePix((640, 360))
+monitor.save()
+"""
 pytestmark = pytest.mark.usefixtures("loopback_only")
 
 
@@ -82,6 +89,7 @@ def test_a_coder_demo(name, height, desk, follows_gaze, tmp_path):
     shutil.copytree(DEMOS / "coder" / "iohub" / "eyetracking", tmp_path, dirs_exist_ok=True)
     script = tmp_path / f"{name}.py"
     script.write_text(script.read_text("utf-8").replace("eyetracker.hw.mouse.EyeTracker", TRACKER), "utf-8")
+    subprocess.run([sys.executable, "-c", DESCRIBE_MONITOR], env=desk.environment, check=True)
     with running(script, desk) as run:
         desk.press_until("space", lambda: run.alive() and run.positions())
         wait_for(lambda: run.alive() and (len(run.positions()) > 30 or name != "simple"))
