@@ -127,6 +127,16 @@ EXPORTS = {
         "R",
         [],
     ),
+    "BeGaze without the category's group": (
+        table(
+            {"RecordingTime [ms]": T_MS, "Category Right": np.where(LOST["R"], "Blink", "-"), "Content": "-"}
+            | eye("R", "Point of Regard Right X [px]|Point of Regard Right Y [px]", "0.0000"),
+            extra_rows=["5009;Separator;face;-;-"],
+            separator=";",
+        ).replace(".", ","),
+        "R",
+        [(5009, "face")],
+    ),
     "Tobii Studio 2": (
         table(
             {"Timestamp": T_MS, "DateTimeStamp": "10:00:00.000", "Number": ROWS}
@@ -163,6 +173,28 @@ EXPORTS = {
     "Pro Lab": (table(PRO_LAB, extra_rows=PRO_LAB_EVENTS), "LR", [(5009, "ImageStimulusStart face")]),
     "Pro Lab with decimal commas": (table(PRO_LAB).replace(".", ","), "LR", []),
     "Pro Lab without units": (table(PRO_LAB).replace(" [μs]", "").replace(" [DACS px]", ""), "LR", []),
+    "Pro Lab, both eyes as one": (
+        table(
+            {"Recording timestamp": T_MS, "Validity left": np.where(LOST["L"], "Invalid", "Valid")}
+            | eye("L", "Gaze point X|Gaze point Y", ""),
+            extra_rows=[{"Recording timestamp": "5010"}],
+        ),
+        "L",
+        [],
+    ),
+    "Tobii's SDK": (
+        table(
+            {"device_time_stamp": T_MS * 1000 + 7, "system_time_stamp": T_MS * 1000}
+            | eye(
+                "L",
+                "left_gaze_point_on_display_area_x|left_gaze_point_on_display_area_y|left_gaze_point_validity",
+                codes="10",
+                **FRACTIONS,
+            )
+        ),
+        "L",
+        [],
+    ),
     "Gazepoint Analysis": (table(GAZEPOINT | {"": ""}, separator=","), "L", [(5008, "go")]),
     "Gazepoint's API": (
         table(
@@ -184,7 +216,7 @@ EXPORTS = {
     ),
     "E-Prime for Tobii Pro": (
         table(
-            {"RTTime": T_MS}
+            {"RTTime": T_MS // 8 * 8, "RTTimeMicro": T_MS * 1000}
             | eye("L", "GazePointPositionDisplayXLeftEye|GazePointPositionDisplayYLeftEye", "-1.#IND0")
         ),
         "L",
@@ -281,6 +313,45 @@ def test_tobii_gives_its_participant_and_resolution(tmp_path):
     assert recording.participant == "Zoë"
 
 
+def test_a_pupil_in_mm_settles_the_decimal_mark_of_whole_pixels(tmp_path):
+    columns = {
+        "Recording timestamp [ms]": [str(4 * row) for row in ROWS],
+        "Pupil diameter left [mm]": "2,989",
+    }
+    columns |= {"Gaze point left X [DACS px]": "783", "Gaze point left Y [DACS px]": "314"}
+    assert read(write(tmp_path / "a.tsv", table(columns)), SCREEN).eyes["L"].pupil[0] == pytest.approx(2.989)
+
+
+JITTERY_MS = np.sort(np.arange(600) * 1000 / 60 + np.random.default_rng(0).exponential(6, 600))
+
+
+@pytest.mark.parametrize(
+    ("t_ms", "rate_hz"),
+    [
+        (JITTERY_MS, 60),  # Gazepoint stamps a sample when it arrives
+        *[(np.floor(np.arange(600) * 1000 / rate_hz), rate_hz) for rate_hz in (120, 300, 600, 1200)],
+        (np.flatnonzero(np.random.default_rng(0).random(600) > 0.3), 1000),  # dropped samples
+    ],
+)
+def test_the_rate_of_uneven_times(tmp_path, t_ms, rate_hz):
+    text = "t_ms,x_deg,y_deg\n" + "".join(f"{each},1,2\n" for each in t_ms)
+    assert read(write(tmp_path / "a.csv", text)).rate_hz == pytest.approx(rate_hz, rel=0.01)
+
+
+def test_lost_iohub_samples_out_of_rhythm_are_no_events(tmp_path):
+    columns = (
+        IOHUB | {"type": "51", "time": JITTERY_MS[:60] / 1000} | eye("L", "gaze_x|gaze_y", "", **CENTRED)
+    )
+    recording = read(write(tmp_path / "a.csv", table(columns)), SCREEN)
+    assert (len(recording.t_ms), recording.messages) == (60, [])
+
+
+def test_a_message_that_gazepoint_repeats_counts_once_in_a_long_file(tmp_path):
+    rows = (f"{row / 60:.5f},0.5,0.4,1,{'go' * (row > 5)},{'a' * 1000}\n" for row in range(6000))
+    path = write(tmp_path / "a.csv", "TIME,BPOGX,BPOGY,BPOGV,USER,AOI\n" + "".join(rows))
+    assert read(path, SCREEN).messages == [(100, "go")]
+
+
 def test_chosen_columns_keep_the_makers_unit_and_validity(tmp_path):
     options = ReadOptions(x_column="GazePointXRight", y_column="GazePointYRight")
     assert_right(read(write(tmp_path / "a.tsv", EXPORTS["Tobii Studio 2"][0]), SCREEN, options), "R")
@@ -328,8 +399,16 @@ FIXATION_STARTS_MS = np.cumsum(np.random.default_rng(0).integers(150, 900, 60)).
         {"time": 2 * FIXATION_STARTS_MS, "duration": "140", "x_px": X_PX, "y_px": Y_PX},
         GAZEPOINT | {"TIME(2022/06/08 14:27:04.215)": FIXATION_STARTS_MS / 1000},
         GAZEPOINT | {"TIME(2022/06/08 14:27:04.215)": FIXATION_STARTS_MS / 500},
+        {"FixationIndex": ROWS, "Timestamp": FIXATION_STARTS_MS, "FixationDuration": "140", "Mapped": X_PX},
+        {
+            "Event Start Raw Time [ms]": FIXATION_STARTS_MS,
+            "Event Duration [ms]": "140",
+            "Fixation Position X [px]": X_PX,
+            "Fixation Position Y [px]": Y_PX,
+        },
     ],
 )
-def test_a_table_of_fixations_is_named_as_one(tmp_path, columns):
+@pytest.mark.parametrize(("above", "separator"), [("", ","), ("Recording resolution: 1280 x 1024\n\n", "\t")])
+def test_a_table_of_fixations_is_named_as_one(tmp_path, columns, above, separator):
     with pytest.raises(GazedError, match=r"table of fixations.*export a sample report"):
-        read(write(tmp_path / "a.xls", table(columns)), SCREEN)
+        read(write(tmp_path / "a.xls", table(columns, above, separator=separator)), SCREEN)

@@ -126,9 +126,10 @@ def measured_rate_hz(path: Path, t_ms: Floats) -> float:
     steps = np.diff(t_ms[:1_000_000])
     if not (steps > 0).any():
         raise GazedError(f"{path}: the sample times never advance, so they are no clock")
-    usual = np.quantile(steps[steps > 0], 0.25, method="lower")
-    # The mean, since times that were rounded (3, 3, 4 ms at 300 Hz) have no one step.
-    return float(f"{1000 / steps[(steps >= 0) & (steps < 1.75 * usual)].mean():.4g}")
+    short, usual = np.quantile(steps[steps > 0], [0.1, 0.5], method="lower")
+    # Where short steps make up for them, long ones are jitter or rounding (1, 2, 2 ms at 600 Hz), not drops.
+    longest = usual * (4 if short < 0.8 * usual else 1.75)
+    return float(f"{1000 / steps[(steps >= 0) & (steps < longest)].mean():.4g}")
 
 
 def size_from_last_px(width: float, height: float) -> tuple[float, float]:

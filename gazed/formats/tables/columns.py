@@ -17,9 +17,7 @@ _PLACEHOLDERS = {
     "words": f"(?:{_GAZE_WORDS}|{'|'.join(POSITION_UNITS)}|({'|'.join(_SIDES)}))*",
     "time_unit": "|".join(TIME_UNITS),
 }
-_OF_EVENTS = re.compile(
-    r"current(fix|sac)|ia[a-z]|(fix|fixation|saccade)?(dur|start|onset)|fixationpoint|fpogd"
-)
+_OF_EVENTS = r"current(fix|sac)|ia[a-z]|(fix|fixation|saccade|event)?(dur|start|onset)|fixationpo|fpogd"
 FIXATIONS_ADVICE = (
     "seems to be a table of fixations or other events, such as a fixation report, and gazed needs samples: "
     "export a sample report (Data Viewer), raw data (SMI) or all_gaze (Gazepoint). "
@@ -38,7 +36,7 @@ class Columns:
     Attributes:
         sides: The eyes: "L", "R", both, or "" if the names give no side.
         numbers: The place of "time", of "L x", "L y" and "L pupil" for each side, and of "x_resolution".
-        texts: The place of "L validity", "message 0", "event", "row_kind", "block", "participant" and "eye".
+        texts: The place of "L validity", "message 0" and so on, "eye", and the layout's other columns.
         time_unit: The unit of time, if the names or the options state it. `unit` and `origin` do so for gaze.
         rate_hz: The sampling rate, if a sidecar states it.
         names_events: Whether it has columns that a table of fixations would have.
@@ -46,11 +44,9 @@ class Columns:
 
     def __init__(self, path: Path, names: list[str], options: ReadOptions) -> None:
         self._path, self._names, self._keys = path, names, [_key(name) for name in names]
-        self.names_events = any(map(_OF_EVENTS.match, self._keys))
+        self.names_events = any(re.match(_OF_EVENTS, key) for key in self._keys)
         self.layout = layout = next(each for each in LAYOUTS if _has_all(self._keys, each.marks))
-        self._knows_gaze = bool(options.x_column) or any(
-            _has_all(self._keys, (each,)) for each in layout.gaze
-        )
+        self._knows_gaze = options.x_column or any(_has_all(self._keys, (each,)) for each in layout.gaze)
         self.numbers = {"time": self._one("time", options.time_column, layout.time + ANY_TABLE.time)}
         self.sides = self._choose_sides(options)
         self.rate_hz: float | None = None
@@ -62,7 +58,7 @@ class Columns:
                 self.numbers[f"{side} pupil"] = self._one("pupil", options.pupil_column, ())
             for places, role in ((self.numbers, "pupil"), (self.texts, "validity")):
                 self._add(places, f"{side} {role}", getattr(layout, role) + getattr(ANY_TABLE, role), side)
-        for role in ("row_kind", "event", "block", "participant"):
+        for role in ("row_kind", "event", "held_message", "block", "participant"):
             self._add(self.texts, role, getattr(layout, role) + getattr(ANY_TABLE, role))
         self._add(self.texts, "eye", ("eye", "eyetracked"))
         for axis in "xy":
@@ -77,9 +73,7 @@ class Columns:
         gaze = [self._keys[place] for name, place in self.numbers.items() if name.endswith((" x", " y"))]
         units = {POSITION_UNITS[word] for key in gaze for word in POSITION_UNITS if word in key}
         if len(units) > 1 and not options.position_unit:
-            raise GazedError(
-                f"{path}: {', '.join(gaze)} differ in unit: choose with --x-column and --y-column"
-            )
+            raise GazedError(f"{path}: {', '.join(gaze)} differ in unit: give --x-column and --y-column")
         as_in_layout = all(any(_meaning(pattern, key) for pattern in layout.gaze) for key in gaze)
         self.unit = options.position_unit or (as_in_layout and layout.unit) or next(iter(units), None)
         self.origin = layout.origin if as_in_layout else None
@@ -89,9 +83,8 @@ class Columns:
             key = self._keys[self._one("x", options.x_column or options.y_column, ())]
             meanings = (_meaning(pattern, key) for pattern in self.layout.gaze + ANY_TABLE.gaze)
             return [next(filter(None, meanings), ("", ""))[0]]
-        sides = [
-            side for side in ("L", "R", "") if all(self._find(self.layout.gaze, side, axis) for axis in "xy")
-        ]
+        gaze = self.layout.gaze
+        sides = [side for side in ("L", "R", "") if all(self._find(gaze, side, axis) for axis in "xy")]
         if options.eyes in sides:
             return [options.eyes]
         return ["L", "R"] if {"L", "R"} <= set(sides) else sides[-1:] or [""]
@@ -128,7 +121,7 @@ class Columns:
         if self.names_events and not chosen:
             raise GazedError(f"{self._path}: {FIXATIONS_ADVICE}, {advice}")
         wanted = f"is named {chosen!r}" if chosen else f"is known to hold {role}"
-        among = ", ".join(repr(name[:30]) for name in self._names[:30])
+        among = ", ".join(repr(name[:50]) for name in self._names[:30])
         raise GazedError(f"{self._path}: no column {wanted}, among {among}: {advice}")
 
 
@@ -142,12 +135,8 @@ def count_known(options: ReadOptions, cells: list[str]) -> int:
     keys = [_key(cell) for cell in cells]
     if any(_has_all(keys, layout.marks) for layout in LAYOUTS[:-1]):
         return 4
-    axes = {
-        found[1]
-        for key in keys
-        for pattern in ANY_TABLE.time + ANY_TABLE.gaze
-        if (found := _meaning(pattern, key))
-    }
+    meanings = (_meaning(pattern, key) for key in keys for pattern in ANY_TABLE.time + ANY_TABLE.gaze)
+    axes = {axis for _, axis in filter(None, meanings)}
     chosen = {"": options.time_column, "x": options.x_column, "y": options.y_column}
     return len(axes | {axis for axis, name in chosen.items() if name and _key(name) in keys})
 
@@ -164,10 +153,8 @@ def _meaning(pattern: str, key: str) -> tuple[str, str] | None:
     """The side and the axis that a name gives, each empty if it gives none. None if it does not fit."""
     if not (match := _compiled(pattern).fullmatch(key[:60])):
         return None
-    words = match.groups()
-    return next((_SIDES[word] for word in words if word in _SIDES), ""), "x" * ("x" in words) + "y" * (
-        "y" in words
-    )
+    side = next((_SIDES[word] for word in match.groups() if word in _SIDES), "")
+    return side, "".join(axis for axis in "xy" if axis in match.groups())
 
 
 @cache

@@ -79,17 +79,17 @@ def find_header(file: TextFile, count_known: Callable[[list[str]], int]) -> Head
         for separator in _SEPARATORS:
             cells = split_cells(line.lstrip("# "), separator)
             if len([*islice(filter(is_number, filter(None, cells)), 2)]) == 2:
-                if len(cells) >= 3 and not line.startswith("#"):
-                    first_row = first_row or (index, separator, len(cells))
+                # The lines above a header hold numbers too, as in 1280 x 1024, but not several lines alike.
+                if not first_row and len(cells) >= 3 and not line.startswith("#"):
+                    is_row = len(next(_rows(lines[index + 1 :], separator), cells)) == len(cells)
+                    first_row = (index, separator, len(cells)) if is_row else None
                 break
             if len(cells) > 1 and (known := count_known(cells)) >= max(2, best[0][0]):
-                # A title may name columns too, but the header is what rows follow.
+                # A title may name columns too, as may the words of longer names. Rows follow the header.
                 following = next(_rows(lines[index + 1 :], separator), [])
-                rank = (
-                    known,
-                    len(following) >= len(cells) - 1 and any(map(is_number, filter(None, following))),
-                )
-                best = max(best, (rank, index, separator), key=lambda each: each[0])
+                fits = len(following) >= len(cells) - 1 and any(map(is_number, filter(None, following)))
+                if (fits or separator) and (known, fits) > best[0]:
+                    best = (known, fits), index, separator
     (known, _), index, separator = best
     if known:
         names = split_cells(lines[index].lstrip("# "), separator)

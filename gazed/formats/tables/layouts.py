@@ -30,12 +30,12 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         unit_may_differ: Pixels are assumed only if the values are too large for anything else.
         origin: Where gaze counts from, if that is not usual for its unit.
         valid_codes: What `validity` holds for a tracked eye, by side. Without them, the data show its sense.
-        row_kind: A column that holds `sample_kind` in each sample, and something else in other rows.
+        row_kind: A column whose text fits the pattern `sample_kind` in each sample, and not in other rows.
         message: Columns whose texts together are a message.
         event: A column whose text is a message only in a row that is no sample.
         has_only_samples: Every row is a sample.
         message_after: What comes before a message that stands in no column of its own.
-        message_is_held: A message is repeated in each row until the next, and 0 is none.
+        held_message: A column that repeats each message until the next. 0 is none.
         geometry: Patterns for the screen, in the lines above the header or in "name value" of the first row.
     """
 
@@ -55,7 +55,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     event: _Names = ()
     has_only_samples: bool = False
     message_after: str = ""
-    message_is_held: bool = False
+    held_message: _Names = ()
     block: _Names = ()
     participant: _Names = ()
     geometry: _Names = ()

@@ -20,18 +20,11 @@ def with_messages(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:
     rows = rows.with_columns(
         message=pl.concat_str(parts, separator=" ", ignore_nulls=True) if parts else pl.lit("")
     )
-    if layout.message_is_held:
-        is_new = (message != "0") & message.ne_missing(message.shift())
-        rows = rows.with_columns(message=pl.when(is_new).then(message).otherwise(pl.lit("")))
-
     no_gaze = pl.all_horizontal(pl.col(f"{side} x").fill_null(np.nan).is_nan() for side in columns.sides)
-    validities = [pl.col(name) == "" for name in columns.texts if name.endswith("validity")]
     note = pl.when(message != "").then(message).otherwise("event") if "event" in columns.texts else message
     if "row_kind" in columns.texts:
         kind = pl.col("row_kind").str.to_lowercase().str.replace_all(" ", "", literal=True)
-        is_event = (kind != layout.sample_kind) & (no_gaze | (message != ""))
-    elif validities and layout.valid_codes and layout.message:
-        is_event = no_gaze & pl.all_horizontal(validities)
+        is_event = ~kind.str.contains(f"^({layout.sample_kind})$") & (no_gaze | (message != ""))
     elif (parts or "event" in columns.texts) and not layout.has_only_samples:
         # A text may also stand in a sample of a lost eye. That one has its own place in the rhythm.
         step = time.diff().filter(time.diff() > 0).median()

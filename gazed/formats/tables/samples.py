@@ -82,6 +82,10 @@ def read_samples(file: TextFile, header: Header, columns: Columns, options: Read
         contents.unit = None
     message_ms = to_ms(messages["time"].to_numpy(), columns.time_unit)
     contents.messages = list(zip(message_ms.tolist(), messages["message"], strict=True))
+    if "held_message" in rows:
+        held = rows["held_message"]
+        starts = (held.ne_missing(held.shift()) & ~held.is_in(["", "0"])).arg_true()
+        contents.messages += zip(t_ms[starts.to_numpy()].tolist(), held.gather(starts), strict=True)
     if "participant" in rows and not new_participants:
         contents.participant = rows["participant"][0]
     _add_geometry(contents, rows, header, columns)
@@ -92,10 +96,7 @@ def _read_rows(file: TextFile, header: Header, columns: Columns) -> tuple[_Rows,
     """The samples, and the messages."""
     if sum(any(row[len(header.names) :]) for row in header.rows) > len(header.rows) / 2:
         raise header.too_wide(f"{file.path}, under line {len(header.above)}")
-    cells = [row[place] for row in header.rows for place in columns.numbers.values() if place < len(row)]
-    others = [cell for row in header.rows[:50] for cell in row]
-    decimal_comma = has_decimal_comma(file.path, cells, others)
-    form = RowFormat(header.separator, columns.numbers, columns.texts, decimal_comma)
+    form = RowFormat(header.separator, columns.numbers, columns.texts, _decimal_comma(file, header, columns))
     numbers = {name: bytearray() for name in form.numbers}  # they grow in place, so nothing is held twice
     wanted = [name for name in form.texts if not name.startswith(("message", "event", "row_kind"))]
     texts, messages = [], []
@@ -114,13 +115,21 @@ def _read_rows(file: TextFile, header: Header, columns: Columns) -> tuple[_Rows,
     return arrays | pl.concat(texts).to_dict(), pl.concat(messages)
 
 
+def _decimal_comma(file: TextFile, header: Header, columns: Columns) -> bool:
+    cells = [(name, row[at]) for row in header.rows for name, at in columns.numbers.items() if at < len(row)]
+    # Tobii writes whole pixels, and pupils such as 2,989 mm, which look as if they had a thousands mark.
+    if {name[-5:] for name, cell in cells if "," in cell} == {"pupil"} and "Tobii" in columns.layout.name:
+        return True
+    others = [cell for row in header.rows[:50] for cell in row]
+    return has_decimal_comma(file.path, [cell for _, cell in cells], others)
+
+
 def _changes(rows: _Rows, name: str) -> list[int]:
     """The rows in which a column takes a new value. An empty cell carries on the one above."""
     if name not in rows:
         return []
-    runs = rows[name].rle().struct.unnest().with_columns(start=pl.col("len").cum_sum() - pl.col("len"))
-    runs = runs.filter(pl.col("value") != "")
-    return runs.filter(pl.col("value") != pl.col("value").shift())["start"].to_list()
+    values = rows[name].replace("", None).forward_fill()
+    return (values != values.shift()).arg_true().to_list()
 
 
 def _one_eye(file: TextFile, rows: _Rows, wanted: str | None, default: str) -> tuple[_Rows, str]:
@@ -152,16 +161,12 @@ def _track(rows: _Rows, side: str, columns: Columns, contents: Contents) -> Trac
 
 def _add_geometry(contents: Contents, rows: _Rows, header: Header, columns: Columns) -> None:
     if {"x_resolution", "y_resolution"} <= rows.keys():
-        pairs = np.array([rows["x_resolution"], rows["y_resolution"]])
-        known = pairs[:, (pairs > 0).all(axis=0)]
+        scales = np.array([rows["x_resolution"], rows["y_resolution"]])
+        known = scales[:, (scales > 0).all(axis=0)]
         contents.px_per_deg = tuple(np.median(known, axis=1).tolist()) if known.size else None
         contents.geometry_source = "pixels per degree in the RESOLUTION columns"
-    first_row = (
-        " ".join(pair)
-        for pair in zip(header.names, header.rows[0] if header.rows else [], strict=False)
-        if pair[1]
-    )
-    facts = "\n".join([*header.above[:-1], *first_row])
+    pairs = (pair for row in header.rows[:1] for pair in zip(header.names, row, strict=False) if pair[1])
+    facts = "\n".join([*header.above[:-1], *map(" ".join, pairs)])
     matches = filter(None, (re.search(pattern, facts, re.IGNORECASE) for pattern in columns.layout.geometry))
     sizes = {name: float(size) for match in matches for name, size in match.groupdict().items() if int(size)}
     if {"width_px", "height_px"} <= sizes.keys():

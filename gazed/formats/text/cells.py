@@ -68,10 +68,8 @@ def has_decimal_comma(path: Path, cells: list[str], others: Iterable[str] = ()) 
         others: Cells of other columns, which decide where those do not.
     """
     for evidence in (cells, () if any("." in cell for cell in cells) else others):
-        with_commas = [cell for cell in evidence if "," in cell]
-        if with_commas and (
-            lead := sum((number(cell, False) is None) - (number(cell, True) is None) for cell in evidence)
-        ):
+        votes = ((number(cell, False) is None) - (number(cell, True) is None) for cell in evidence)
+        if any("," in cell for cell in evidence) and (lead := sum(votes)):
             return lead > 0
     commas = [cell for cell in cells if "," in cell and is_number(cell)]
     # Thousands marks appear only in large values; decimal marks in all.
