@@ -1,4 +1,4 @@
-"""Interest areas, from Data Viewer's `!V IAREA` messages and the files that those may name."""
+"""Interest areas, from Data Viewer's `!V IAREA` messages and files, or from EyeTrack's letters."""
 
 import re
 from dataclasses import dataclass, replace
@@ -22,6 +22,8 @@ _MESSAGE = re.compile(r"!V\s+IAREA\s+(.*)", re.DOTALL)
 _AREA = re.compile(rf"(?:({NUMBER})\s+({NUMBER})\s+)?([A-Za-z]+)\s+(\d{{1,15}})(?:\.0*)?\s+(.*)", re.DOTALL)
 _BOX = re.compile(rf"((?:{NUMBER}(?:[\s,]+|$)){{4}})(.*)", re.DOTALL)
 _CORNERS = re.compile(rf"((?:{NUMBER}\s*,\s*{NUMBER}(?:\s+|$)){{3,}})(.*)", re.DOTALL)
+# UMass EyeTrack logs a box for each character: its number, its line, itself unless a space, and four edges.
+_CHARACTER = re.compile(r"REGION CHAR \d+ \d+(?:\s+(\S))?((?:\s+-?\d{1,9}){4})")
 _SHAPES = {"RECTANGLE": "rectangle", "ELLIPSE": "ellipse", "CIRCLE": "ellipse", "FREEHAND": "freehand"}
 
 
@@ -116,12 +118,30 @@ def read_areas(
                     areas.append((t_ms, replace(area, points_px=on_screen_px)))
                 else:
                     left_out.setdefault("lines that are no rectangle, ellipse or polygon", []).append(line)
-        by_trial.append(_with_moves(areas))
+        words = [
+            replace(word, points_px=pixels.on_screen(word.points_px, trial.end_ms - 1))
+            for word in _eyetrack_words(trial.messages)
+        ]
+        by_trial.append(_with_moves(areas) or words)
     for kind, texts in left_out.items():
         warn(f"{path}: interest areas are left out for {kind} ({len(texts)}, such as {texts[0][:100]!r})")
     if outside:
         warn(f"{path}: {outside} interest areas are left out, since they lie outside TRIALID to TRIAL_RESULT")
     return by_trial
+
+
+def _eyetrack_words(messages: Messages) -> list[InterestArea]:
+    """A word takes the space before it, as is usual in reading research."""
+    words: list[InterestArea] = []
+    for character in filter(None, (_CHARACTER.fullmatch(text) for _, text in messages)):
+        letter, box_px = character[1] or "", np.array(character[2].split(), float).reshape(2, 2)
+        if words and box_px[0, 1] == words[-1].points_px[0, 1] and (letter or not words[-1].label):
+            corners_px = np.vstack([words[-1].points_px, box_px])
+            box_px = np.array([corners_px.min(axis=0), corners_px.max(axis=0)])
+            letter = words.pop().label + letter
+        words.append(InterestArea(0, letter, "rectangle", box_px))
+    labelled = (word for word in words if word.label)
+    return [replace(word, id=number) for number, word in enumerate(labelled, start=1)]
 
 
 def _lines_of(folder: Path, name: str) -> list[str]:

@@ -306,3 +306,20 @@ def test_text_stays_text_in_a_spreadsheet():
     )
     rows = list(csv.reader(io.StringIO(csv_text(table).removeprefix("\ufeff"), newline="")))
     assert rows == [["'=name", "x"], ["'=1+1", "0"], ["-5", "123456789012.5"], ["Größe,\n2", ""], ["", "-1"]]
+
+
+def test_eyetracks_letters_are_joined_into_words():
+    lines = {380: "go 2 it", 480: "on"}
+    letters = [
+        (1, f"REGION CHAR {place} 1 {letter} {400 + 80 * place} {top} {480 + 80 * place} {top + 50}")
+        for top, line in lines.items()
+        for place, letter in enumerate(line)
+    ]
+    found = events((0, "TRIALID 1"), *letters)
+    assert found.areas.select("area_id", "area", "left_px", "right_px").rows() == [
+        (1, "go", 400, 560),
+        (2, "2", 560, 720),
+        (3, "it", 720, 960),
+        (4, "on", 400, 560),
+    ]
+    assert found.fixations["area"].to_list()[:3] == ["go", "2", "it"]
