@@ -43,7 +43,7 @@ with gazed.connect(port=args.port) as gaze, open_window(gaze) as win:
             fixated = FixationCheck(gaze, near_dot).wait(args.seconds, each=win.flip)
             gaze.mark(f"!V TRIAL_VAR fixated {fixated}")
             dot.autoDraw = False
-            boundary = Boundary(gaze, boundary_deg, confidence=0.8)
+            boundary = Boundary(gaze, boundary_deg, confidence=0.7)
             shown, clock, keys = before, core.Clock(), []
             while not keys and clock.getTime() < args.seconds:
                 if shown is before and boundary.poll():  # returns just before the refresh

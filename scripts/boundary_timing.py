@@ -14,8 +14,8 @@ from gazed.settings import PipelineSettings
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("recordings", nargs="+")
-parser.add_argument("--refresh-hz", type=float, nargs="+", default=[60, 144, 240])
-parser.add_argument("--confidence", type=float, nargs="+", default=[0.95, 0.8, 0.5])
+parser.add_argument("--refresh-hz", type=float, nargs="+", default=[60, 144])
+parser.add_argument("--confidence", type=float, nargs="+", default=[0.95, 0.8, 0.7])
 args = parser.parse_args()
 
 loops = {"the usual loop": {"late_read": False}, "Boundary": {}}
