@@ -15,7 +15,6 @@ from gazed.pipeline.predictor import Predictor, Reading
 from gazed.pipeline.tuning import Tuning
 
 _MOVING_DEG_MS = 0.03  # the offline rule's threshold
-_COARSE_STEP_MS = 3.0
 _SPEEDING_UP = 1.25
 # A nystagmus raises the still eye's speed as noise does. But between these two lags it carries the eye
 # further than that speed would in this time, and noise does not.
@@ -160,9 +159,7 @@ class Detector:
         later_deg, earlier_deg = self.motion.trail_deg(_SWING_LAGS_MS).tolist()
         if abs(later_deg - earlier_deg) > _SWING_MS * noise:
             return noise
-        return noise - min(
-            (1 - tuning.loud_share) * (noise - tuning.loud_deg_ms), tuning.most_forgiven_deg_ms
-        )
+        return tuning.loud_deg_ms + tuning.loud_share * (noise - tuning.loud_deg_ms)
 
     def _is_blink(self, reading: Reading) -> bool:
         motion, tuning = self.motion, self._tuning
@@ -170,17 +167,16 @@ class Detector:
         return reading.blink_logit > needed and motion.step_ms <= tuning.slowest_step_ms
 
     def _is_saccade(self, logit: float) -> bool:
-        motion, tuning = self.motion, self._tuning
-        needed = tuning.coarse_saccade_logit if motion.step_ms > _COARSE_STEP_MS else tuning.saccade_logit
         if self._blink_ms is not None:  # the lid moves gaze a long way, so distance proves nothing
-            return logit >= needed
+            return logit >= self._tuning.saccade_logit
+        motion = self.motion
         from_calm_deg = abs(motion.gaze_deg - self._calm_deg) - motion.scatter_deg
         lately_deg = min(
             abs(motion.gaze_deg - self._predictor.origin_deg) - motion.scatter_deg, from_calm_deg
         )
         forgiven_deg = motion.scatter_deg * (1 - self._noise_deg_ms() / motion.noise_deg_ms)
         return (
-            logit + self._tuning.logit_per_deg * (lately_deg + forgiven_deg) >= needed
+            logit + self._tuning.logit_per_deg * (lately_deg + forgiven_deg) >= self._tuning.saccade_logit
             or lately_deg > self._tuning.unmistakable_deg
             or (
                 from_calm_deg > self._tuning.slow_saccade_deg

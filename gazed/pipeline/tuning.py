@@ -13,10 +13,8 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         stir_to_noise: Nor at one slower than this many times the still eye's median speed.
         loud_deg_ms: Noise beyond this median speed would hide small saccades if it counted in full.
         loud_share: So the detector allows for only this share of the excess.
-        most_forgiven_deg_ms: But it overlooks no more noise than this, or noise would pass for saccades.
         refusal_ms: After finding no saccade it is not asked again for this long, unless the eye speeds up.
         saccade_logit: How sure the network must be of a saccade that has not yet gone anywhere.
-        coarse_saccade_logit: The same below about 330 Hz, where one sample must tell it.
         logit_per_deg: How much less sure it may be for each degree that the eye has gone beyond the noise.
         unmistakable_deg: A movement this large within 8 ms is a saccade, whatever the network says.
         slow_saccade_deg: So is one this far from where the eye was calm, if it has not slowed down.
@@ -44,10 +42,8 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     stir_to_noise: float
     loud_deg_ms: float
     loud_share: float
-    most_forgiven_deg_ms: float
     refusal_ms: float
     saccade_logit: float
-    coarse_saccade_logit: float
     logit_per_deg: float
     unmistakable_deg: float
     slow_saccade_deg: float
@@ -74,10 +70,8 @@ VERSION_1_TUNING = Tuning(
     stir_to_noise=2.5,
     loud_deg_ms=inf,
     loud_share=1.0,
-    most_forgiven_deg_ms=0.0,
     refusal_ms=0.0,
     saccade_logit=4.3,
-    coarse_saccade_logit=4.3,
     logit_per_deg=9.0,
     unmistakable_deg=1.5,
     slow_saccade_deg=0.6,
@@ -102,11 +96,8 @@ VERSION_1_TUNING = Tuning(
 CURRENT_TUNING = msgspec.structs.replace(
     VERSION_1_TUNING,
     loud_deg_ms=0.025,
-    loud_share=0.4,
-    most_forgiven_deg_ms=0.008,
+    loud_share=0.45,
     refusal_ms=3.5,
-    saccade_logit=3.5,
-    coarse_saccade_logit=3.8,
     pupilless_blink_logit=2.2,
     rests_after_landing=True,
     committed_deg_ms=0.05,
