@@ -222,6 +222,15 @@ EXPORTS = {
         "L",
         [],
     ),
+    "Data Viewer with quotes in a sentence": (
+        table(
+            {"word": ['"Hello'] * 30 + ['"Yes," he said.'] * 30, "TIMESTAMP": T_MS}
+            | eye("R", "RIGHT_GAZE_X|RIGHT_GAZE_Y", ".")
+            | {"SAMPLE_MESSAGE": [".", '"Hello'] + ["."] * 58}
+        ),
+        "R",
+        [(5004, '"Hello')],
+    ),
     "GazeBaseVR": (
         table(
             {"n": T_MS, "x": "0.5", "y": "0.5", "xT": "1", "clx": "0.03"}

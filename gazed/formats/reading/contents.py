@@ -125,7 +125,8 @@ def measured_rate_hz(path: Path, t_ms: Floats) -> float:
     """
     steps = np.diff(t_ms[:1_000_000])
     if not (steps > 0).any():
-        raise GazedError(f"{path}: the sample times never advance, so they are no clock")
+        advice = "for a table, choose the samples' clock with --time-column"
+        raise GazedError(f"{path}: the sample times never advance, so they are no clock; {advice}")
     short, usual = np.quantile(steps[steps > 0], [0.1, 0.5], method="lower")
     # Where short steps make up for them, long ones are jitter or rounding (1, 2, 2 ms at 600 Hz), not drops.
     longest = usual * (4 if short < 0.8 * usual else 1.75)

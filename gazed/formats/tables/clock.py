@@ -38,21 +38,18 @@ def time_unit(path: Path, times: Floats, columns: Columns, options: ReadOptions)
     if stated and (options.as_is or (stated_hz and len(times) == 1)):
         return stated
     rate_if_ms = measured_rate_hz(path, times)
+    likely_hz = (stated_hz / 3, stated_hz * 3) if stated_hz else _TRACKER_RATES_HZ
     rates_hz = {unit: rate_if_ms / ms for unit, ms in _MS_PER_UNIT.items()}
-
-    def within(low_hz: float, high_hz: float) -> list[TimeUnit]:
-        return [unit for unit, rate_hz in rates_hz.items() if low_hz <= rate_hz <= high_hz]
-
-    likely = within(stated_hz / 3, stated_hz * 3) if stated_hz else within(*_TRACKER_RATES_HZ)
-    possible = within(*POSSIBLE_RATES_HZ)
+    likely, possible = (
+        [unit for unit, rate_hz in rates_hz.items() if low_hz <= rate_hz <= high_hz]
+        for low_hz, high_hz in (likely_hz, POSSIBLE_RATES_HZ)
+    )
     if columns.names_events and not stated_hz and _are_fixations(times, stated, likely, rates_hz):
         raise GazedError(f"{path}: {FIXATIONS_ADVICE}, give --time-unit and --as-is")
     if stated in (likely if stated_hz and not options.time_unit else possible) or (likely and not stated):
         return stated or likely[0]
     meaning = f"in {stated} would mean {rates_hz[stated]:g} Hz" if stated else "is no tracker's rate"
-    advice = [
-        f"for {rates_hz[unit]:g} Hz, give --time-unit {unit}; otherwise " for unit in likely or possible
-    ]
+    advice = [f"for {rates_hz[unit]:g} Hz, give --time-unit {unit}; or " for unit in likely or possible]
     raise GazedError(
         f"{path}: its times step by {1000 / rate_if_ms:g}, which {meaning}: "
         f"{''.join(advice[:1])}choose the samples' clock with --time-column"

@@ -53,15 +53,15 @@ def stand_ins(track: Track, from_corner: bool) -> Mask:
         there = (x == value[0]) & (y == value[1])
         # Tobii writes -1, -1 as a fraction of the screen, which becomes -1920, -1080 in pixels.
         is_outside = value in _USUAL_STAND_INS or max(value) <= -_LEAST_SCREEN_PX
-        if (from_corner and is_outside) or (
-            np.count_nonzero(there) > 2 and _is_set_apart(track, value, there)
-        ):
+        if (from_corner and is_outside) or _is_set_apart(track, value, there):
             lost |= there
     return lost
 
 
 def _is_set_apart(track: Track, value: tuple[float, float], there: Mask) -> bool:
     """Real gaze is noisy, so it does not jump to one exact value, stay there and jump back."""
+    if np.count_nonzero(there) < 3:
+        return False
     x, y, _ = track
     rows = np.flatnonzero(~there & np.isfinite(x))
     edges = np.flatnonzero(there[1:] != there[:-1])

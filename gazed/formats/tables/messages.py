@@ -1,5 +1,7 @@
 """A table's messages, and the rows that are no samples."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -23,8 +25,8 @@ def with_messages(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:
     no_gaze = pl.all_horizontal(pl.col(f"{side} x").fill_null(np.nan).is_nan() for side in columns.sides)
     note = pl.when(message != "").then(message).otherwise("event") if "event" in columns.texts else message
     if "row_kind" in columns.texts:
-        kind = pl.col("row_kind").str.to_lowercase().str.replace_all(" ", "", literal=True)
-        is_event = ~kind.str.contains(f"^({layout.sample_kind})$") & (no_gaze | (message != ""))
+        kinds = [kind for kind in rows["row_kind"].unique() if re.fullmatch(layout.sample_kind, kind, re.I)]
+        is_event = ~pl.col("row_kind").is_in(kinds) & (no_gaze | (message != ""))
     elif (parts or "event" in columns.texts) and not layout.has_only_samples:
         # A text may also stand in a sample of a lost eye. That one has its own place in the rhythm.
         step = time.diff().filter(time.diff() > 0).median()

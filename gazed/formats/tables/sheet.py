@@ -85,9 +85,8 @@ class Sheet:
             names: The columns, of which those that are there are returned.
         """
         columns = {name: self.columns[name] for name in names if name in self.columns}
-        decimal_comma = has_decimal_comma(
-            self.path, [cell for each in columns.values() for cell in each[:2000]]
-        )
+        first_cells = [cell for each in columns.values() for cell in each[:2000]]
+        decimal_comma = has_decimal_comma(self.path, first_cells)
         numbers = {name: to_numbers(cells, decimal_comma) for name, cells in columns.items()}
         for name, values in numbers.items():
             if len(wrong := (values.abs().fill_nan(0) >= _LARGEST_NUMBER).fill_null(True).arg_true()):

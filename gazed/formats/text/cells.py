@@ -29,12 +29,14 @@ def split_cells(line: str, separator: str | None) -> list[str]:
         line: Without its newline.
         separator: One character, or None for any run of white space.
     """
+    if not (separator and '"' in line):
+        return [*map(str.strip, line.split(separator))]
     try:
-        if separator and '"' in line:
-            return [*map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))]
-    except csv.Error:
-        return [line]
-    return [*map(str.strip, line.split(separator))]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:  # a quote that does not enclose its cell is text, as in a sentence that was read
+        found = re.findall(rf'(?: *"((?:[^"]|"")*)" *|([^{separator}]*))[{separator}]', line + separator)
+        cells = [quoted.replace('""', '"') or bare for quoted, bare in found]
+    return [*map(str.strip, cells)]
 
 
 def number(cell: str, decimal_comma: bool) -> float | None:

@@ -86,9 +86,8 @@ class TextFile:
             lines: Some of what `lines()` gave.
         """
         if len(lines) and not self._damaged_count:
-            self._first_damage = (
-                f"{self.path}, line {lines['line'][0]}: cannot read {lines['text'][0][:80]!r}"
-            )
+            line, text = lines["line", "text"].row(0)
+            self._first_damage = f"{self.path}, line {line}: cannot read {text[:80]!r}"
         self._damaged_count += len(lines)
 
     def judge_damage(self, good_count: int, advice: str = "") -> None:

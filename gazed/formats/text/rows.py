@@ -86,11 +86,8 @@ class RowFormat:
                 decimal_comma=self.decimal_comma,
             )
         except pl.exceptions.PolarsError:
-            new = [
-                cell
-                for cell in _USUAL_MISSING
-                if cell not in self.missing and f"{separator}{cell}{separator}".encode() in data
-            ]
+            unmet = (cell for cell in _USUAL_MISSING if cell not in self.missing)
+            new = [cell for cell in unmet if f"{separator}{cell}{separator}".encode() in data]
             self.missing += new
             return self._parse_clean(lines) if new else None
         if (table[str(width)] == _END_MARK).sum() != len(lines):
@@ -108,9 +105,7 @@ class RowFormat:
             separator = _UNUSED_SEPARATOR
         rows = lines.str.split(separator) if separator else lines.str.extract_all(r"\S+")
         places = self.numbers | self.texts
-        cells = {
-            name: rows.list.get(place, null_on_oob=True).str.strip_chars() for name, place in places.items()
-        }
+        cells = {name: rows.list.get(at, null_on_oob=True).str.strip_chars() for name, at in places.items()}
         numbers = {name: to_numbers(cells[name].fill_null(""), self.decimal_comma) for name in self.numbers}
         return pl.DataFrame(cells | numbers | {"width": rows.list.len()})
 
