@@ -70,6 +70,7 @@ nav:
       - api/recordings.md
   - How it works:
       - model.md
+      - training.md
       - paper.md
       - latency.md
       - fake-tracker.md

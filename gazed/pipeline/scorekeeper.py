@@ -80,7 +80,8 @@ class Scorekeeper:
         if not self._in_flight:
             start = _SLOW_START if motion.step_ms > self._slowest_step_ms else _USUAL_START
             self._in_flight = [Contest(*start, _FLIGHT_MEMORY) for _ in range(2)]
-        contest = self._in_flight[abs(motion.gaze_deg - origin_deg) > _UNDER_WAY_DEG + motion.scatter_deg]
+        is_under_way = abs(motion.gaze_deg - origin_deg) > _UNDER_WAY_DEG + motion.scatter_deg
+        contest = self._in_flight[1 if is_under_way else 0]
         notes = self._flight_notes
         if not notes or motion.t_ms - notes[-1][0] > _UPDATE_EVERY_MS:
             notes.append((motion.t_ms, motion.gaze_deg, path_deg, contest))

@@ -86,7 +86,6 @@ def test_the_chosen_sounds_are_played(make_window, gaze, operator, monkeypatch, 
 
 def test_a_window_that_is_not_the_trackers_screen_is_refused(make_window, gaze):
     from gazed.geometry import Screen, Viewport
-    from gazed.stimuli.window import _require_fit_for_tracker
 
     with pytest.raises(GazedError, match="fullscr=True"):
         stimuli.Scotoma(make_window(), gaze, 60)
@@ -94,7 +93,7 @@ def test_a_window_that_is_not_the_trackers_screen_is_refused(make_window, gaze):
         stimuli.Scotoma(make_window(fullscr=True, waitBlanking=False), gaze, 60)
     win = make_window(fullscr=True)
     with pytest.raises(GazedError, match="1280x1024, another shape"):
-        _require_fit_for_tracker(win, Viewport.of_window(win, Screen(1280, 1024, 35, 35)))
+        Viewport.of_window(win, Screen(1280, 1024, 35, 35)).require_fit_for_tracker(win)
 
 
 def test_degrees_by_a_monitor_that_contradicts_the_tracker_are_refused(make_window, gaze):
