@@ -11,7 +11,7 @@ def visual():
     return import_visual()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def mouse_daemon(tmp_path_factory):
     with running_daemon(tmp_path_factory.mktemp("mouse"), source="mouse") as daemon:
         yield daemon
@@ -43,13 +43,13 @@ def win(make_window):
     return make_window()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def simulator_daemon(tmp_path_factory):
     with running_daemon(tmp_path_factory.mktemp("simulator")) as daemon:
         yield daemon
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def tracker_daemon(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tracker")
     config = fake.CONFIG + "[recording]\nenabled = false\n"
@@ -57,7 +57,7 @@ def tracker_daemon(tmp_path_factory):
         yield daemon
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def blinking_daemon(tmp_path_factory):
     """A replay of gaze at (6, 3) degrees, with a blink of 100 ms after each 600."""
     folder = tmp_path_factory.mktemp("blinks")

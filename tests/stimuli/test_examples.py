@@ -44,7 +44,11 @@ def test_each_example_runs_unchanged_with_and_without_a_tracker(name, source, re
     operator()
     daemon = request.getfixturevalue(f"{source}_daemon")
     sent = run_script(name, daemon, monkeypatch, "--seconds", "0.05", *PARADIGMS[name])
-    assert (sent[0], sent[-1]) == ("TRIALID 1", "TRIAL_RESULT 0")
+    assert [text for text in sent if text.startswith(("TRIALID", "TRIAL_RESULT"))] == [
+        "TRIALID 1",
+        "TRIAL_RESULT 0",
+    ]
+    assert any(text.startswith("EDF ") for text in sent) == (source == "tracker")
 
 
 def test_the_photodiode_script_marks_each_flash(visual, mouse_daemon, monkeypatch):

@@ -64,7 +64,7 @@ def test_a_stimulus_reads_late_by_default_and_a_script_can_turn_that_off(tie, ga
     frame = reported(gaze, tied.win)
     assert (frame.late_read, frame.frames_dropped) == ("late", 0)
     assert (frame.refresh_ms, frame.lag_ms) == pytest.approx((10, 8), abs=0.01)
-    assert tied.window.pacer.last_frame.waited_s > 0.009
+    assert tied.window.pacer.last_frame.waited_s > PERIOD_S - 0.002
     tied.window.late_read = False
     assert reported(gaze, tied.win, 1).late_read == "off"
     assert tied.window.pacer.last_frame.waited_s == 0

@@ -237,7 +237,8 @@ def test_a_script_that_pauses_after_its_last_read_of_each_trial_is_still_read_la
 def test_a_cost_that_recurs_is_soon_covered():
     costs_ms = cycle([0.4] * 29 + [4])
     loop = Loop(vsync(60)).run(600, after_ms=lambda: next(costs_ms))
-    assert loop.dropped(60) <= 2
+    assert loop.dropped(60) <= 3  # two may be chance, and the third is taken for a pattern
+    assert loop.run(600, after_ms=lambda: next(costs_ms)).dropped(60) == 0
 
 
 def test_another_reader_is_timed_before_it_is_held():

@@ -22,14 +22,17 @@ def fires_during(gaze, trigger, start_deg, end_deg):
         look_at_deg(gaze, *start_deg)
         trigger.reset()
         assert not trigger.poll()
-        cursor, polls_in_flight = gaze.listen(), 0
+        cursor, thirds_polled = gaze.listen(), set()
         gaze.move_pointer(*gaze.screen.to_px(*end_deg))
         while not any(event.kind == "landing" for event in cursor.events()):
             if trigger.poll():
                 return True
-            polls_in_flight += gaze.latest().in_saccade
+            if (now := gaze.latest()).in_saccade:
+                thirds_polled.add(
+                    min(int(3 * math.dist(now[:2], start_deg) / math.dist(start_deg, end_deg)), 2)
+                )
             time.sleep(0.001)
-        if polls_in_flight > 25:
+        if len(thirds_polled) == 3:
             return False
     pytest.fail("no saccade could be watched")
 

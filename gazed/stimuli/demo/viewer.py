@@ -64,7 +64,7 @@ def show(paradigm: str, port: int, seconds: float | None, screenshot: Path | Non
                 continue
             view.draw(display.now)
             win.flip()
-            if time.perf_counter() >= end_s or event.getKeys(["escape"]):
+            if (display.now and time.perf_counter() >= end_s) or event.getKeys(["escape"]):
                 break
             draw_at_s = max(time.perf_counter(), message.sent_s + _SHORTEST_FRAME_S)
         else:
