@@ -63,7 +63,9 @@ class ScriptCalls:
             client: Who makes it.
         """
         ownership = self._script.ownership
-        return name in self._driving_calls and bool(ownership.holder) and not ownership.is_holder(client)
+        if name not in self._driving_calls or not ownership.holder or ownership.is_holder(client):
+            return False
+        return not ownership.has_ended(is_wanted=True)  # it may have died this moment, in mid-call
 
     def serve(self, name: str, args: Sequence[Any], caller: RemoteCaller) -> Any:
         """Run a call, and return its result.
