@@ -71,9 +71,6 @@ class Connection:
         """
         self.gaze = connect(port=port)
         self._window = gaze_window(win, self.gaze)
-        # PsychoPy leaves OpenGL's depth test on until some text is drawn. In Builder's window, which has a
-        # frame buffer, that can keep every frame from the screen, a drift check's target included.
-        win.depthTest = win.depthTest
         self._tracker = tracker
         self._is_named = self._is_calibrated = self._is_in_trial = self._was_recording = False
         self._trials = 0

@@ -62,6 +62,9 @@ class GazeWindow:
         if self._live:
             self.viewport.require_fit_for_tracker(win)
         self._lag_ms = status.display_lag_ms if status.display_lag_is_set else None
+        # PsychoPy leaves OpenGL's depth test on until some text is drawn. In a window with a frame buffer, as
+        # Builder's is, that can keep every frame from the screen, a drift check's target included.
+        win.depthTest = win.depthTest
         self._flips = flip_watch(win)
         self.pacer = self._flips.pacer
         self.frames_dropped = 0
