@@ -79,11 +79,11 @@ class Client:
         self._control = ControlClient(feed.control_endpoint, options, self._hold)
         self._clock = RemoteClock(ControlClient(feed.control_endpoint, options)) if keys else None
         self._reader = BackgroundReader(feed, self._control, self._clock)
-        self._listener = Listener(feed)
         self._expected: list[Any] = []
         self.open_trial: int | None = None
         self._trials_marked = 0
-        try:
+        try:  # sockets that are left open would hang the garbage collector
+            self._listener = Listener(feed)
             self._wait_for_daemon(timeout_s)
         except BaseException:
             self._reader.start()

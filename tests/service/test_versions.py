@@ -17,6 +17,7 @@ from daemons import run_gazed, running_daemon, wait_for
 from fake_tracker import write_config
 
 import gazed
+from gazed.client.feed import Feed
 from gazed.messages import Prediction, Sample
 from gazed.stimuli.trials import trial
 from gazed.wire.protocol import MOST_FIELDS, AnyMessage, Status, topic
@@ -90,6 +91,20 @@ def test_another_version_of_the_protocol_is_named(daemon, dropped):
 
     with relay(daemon.port, other_version) as port, pytest.raises(gazed.GazedError, match="protocol 2"):
         gazed.connect(port, 30)
+
+
+def test_a_client_whose_very_first_read_fails_closes_its_sockets(daemon, monkeypatch):
+    feeds = []
+
+    def refuse(feed):
+        feeds.append(feed)
+        raise gazed.GazedError("the versions differ")
+
+    with monkeypatch.context() as patch, pytest.raises(gazed.GazedError, match="versions differ"):
+        patch.setattr(Feed, "refresh", refuse)
+        daemon.connect()
+    with pytest.raises(gazed.GazedError, match="closed"):
+        feeds[0].refresh()
 
 
 @pytest.mark.parametrize("kind", [Sample, Prediction, Status])
