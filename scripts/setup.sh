@@ -19,7 +19,10 @@ fi
 .venv/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 
 if [ "$(uname -sm)" = "Linux x86_64" ] && command -v micromamba >/dev/null; then
-    sh scripts/setup_environments.sh
+    if ! sh scripts/setup_environments.sh; then
+        rm -rf .environments # half-made ones would fail their tests, and not skip them
+        echo "The other Pythons could not be made, so their tests will skip." >&2
+    fi
 else
     echo "The tests on Windows's Python and on other PsychoPys will skip: they need micromamba on Linux." >&2
 fi
