@@ -9,7 +9,9 @@ command -v java >/dev/null || programs="$programs default-jre-headless"
 if command -v apt-get >/dev/null && ! dpkg -s $programs >/dev/null 2>&1; then
     if [ "$(id -u)" = 0 ]; then
         apt-get update -qq
-        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $programs
+        export DEBIAN_FRONTEND=noninteractive
+        apt-get install -y -qq $screen
+        apt-get install -y -qq --no-install-recommends $programs
     else
         echo "Some tests will skip. To run them all: sudo apt-get install --no-install-recommends $programs" >&2
     fi
