@@ -20,7 +20,9 @@ def has_display() -> bool:
 @cache  # which keeps the process object alive
 def ensure_display() -> subprocess.Popen[bytes] | None:
     """Start Xvfb if there is no display. It ends by itself when this process does."""
-    server = None if has_display() else _start_xvfb()
+    server = None
+    if not has_display():
+        server, os.environ["DISPLAY"] = start_xvfb(1280, 720)
     import pyglet
 
     try:
@@ -54,17 +56,20 @@ def simulate_refresh(win: Any, refresh_hz: float) -> list[float]:
     return shown_s
 
 
-def _start_xvfb() -> subprocess.Popen[bytes]:
+def start_xvfb(width_px: int, height_px: int) -> tuple[subprocess.Popen[bytes], str]:
+    """Start a virtual screen that ends when its last client leaves, and return it with its DISPLAY.
+
+    Args:
+        width_px: Its width.
+        height_px: Its height.
+    """
     if not shutil.which("Xvfb"):
         raise GazedError("there is no display, and no Xvfb to stand in for one: install xvfb")
-    server = subprocess.Popen(
-        ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-terminate"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
+    # Its process id is its display number. Left to choose, Xvfb overlooks the displays of other network
+    # namespaces, and takes over one's socket file.
+    command = f"exec Xvfb :$$ -displayfd 1 -screen 0 {width_px:d}x{height_px:d}x24 -nolisten tcp -terminate"
+    server = subprocess.Popen(["sh", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     assert server.stdout
-    number = server.stdout.readline().decode().strip()
-    if not number:
+    if not (number := server.stdout.readline().decode().strip()):
         raise GazedError(f"Xvfb ended with status {server.wait()} before it had a display")
-    os.environ["DISPLAY"] = f":{number}"
-    return server
+    return server, f":{number}"

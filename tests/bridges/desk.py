@@ -1,6 +1,5 @@
 """A screen with a keyboard, for programs that take their keys from the X server itself."""
 
-import subprocess
 import time
 
 import numpy as np
@@ -10,6 +9,8 @@ from Xlib import XK, X
 from Xlib.display import Display
 from Xlib.ext import xtest
 
+from gazed.stimuli.virtual_display import start_xvfb
+
 WIDTH, HEIGHT = 640, 360
 
 
@@ -17,12 +18,7 @@ class Desk:
     """An Xvfb of its own, a third the size of the daemon's screen."""
 
     def __init__(self):
-        self._server = subprocess.Popen(
-            ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-nolisten", "tcp"],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        name = f":{self._server.stdout.readline().decode().strip()}"
+        self._server, name = start_xvfb(WIDTH, HEIGHT)
         self._display = Display(name)
         self.environment = {**psychopy_environment(), "DISPLAY": name, "LP_NUM_THREADS": "1"}
 
