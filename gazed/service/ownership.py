@@ -84,6 +84,7 @@ class Ownership:
         if client in self._clients:
             del self._clients[client]
             self._closed.add(client)
+            self._catch_up()  # the script may have opened another a moment ago
             self._heirs = set(filter(self.is_holder, self._publisher.clients)) - self._closed
 
     def clear(self) -> None:
@@ -99,8 +100,8 @@ class Ownership:
         """
         if self.holder is None:
             return False
-        while is_wanted and self._publisher.read_subscriptions():
-            pass
+        if is_wanted:
+            self._catch_up()
         now_s = perf_counter()
         step_s, self._checked_s = min(now_s - self._checked_s, _LONGEST_STEP_S), now_s
         for client, awaited_s in list(self._clients.items()):
@@ -119,6 +120,10 @@ class Ownership:
                 self.cut_off.clear()
         self._heirs &= self._publisher.clients
         return not self._clients and (is_wanted or not self._heirs)
+
+    def _catch_up(self) -> None:
+        while self._publisher.read_subscriptions():
+            pass
 
 
 def _is_alive(process: psutil.Process) -> bool:

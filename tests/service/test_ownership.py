@@ -8,6 +8,7 @@ from itertools import islice
 
 import psutil
 import pytest
+import zmq
 from daemons import Script, wait_for
 from fake_tracker import fake_daemon
 
@@ -15,8 +16,12 @@ import gazed
 from gazed.formats.session import read_session
 from gazed.messages import Hint, Sample
 from gazed.samples import NO_ADAPTATION
+from gazed.service.ownership import Ownership
+from gazed.service.publisher import Publisher
 from gazed.stimuli.trials import trial
+from gazed.wire.calls import ClientId
 from gazed.wire.protocol import Marker
+from gazed.wire.sockets import bind, open_socket, readable
 
 
 @pytest.fixture(scope="module")
@@ -154,6 +159,21 @@ def test_a_closed_client_leaves_its_participant_to_the_scripts_others_but_not_to
             with client() as driver:
                 driver.set_adaptation(True)
                 assert driver.call("status")["participant"] == expected
+
+
+def test_a_client_opened_just_before_another_closes_keeps_the_hold():
+    closing, opened = (ClientId("lab", 1, "study.py", token) for token in "ab")
+    with (
+        zmq.Context() as context,
+        open_socket(context, zmq.XPUB) as socket,
+        open_socket(context, zmq.SUB, {zmq.SUBSCRIBE: opened.encode()}) as presence,
+    ):
+        ownership = Ownership(Publisher(socket))
+        ownership.add(closing)
+        presence.connect(f"tcp://127.0.0.1:{bind(socket, '127.0.0.1', 0)}")
+        wait_for(lambda: readable(socket))  # the daemon has yet to read this news
+        ownership.remove(closing)
+        assert ownership.keeps_hold(opened)
 
 
 def test_a_trial_ends_with_its_result_or_an_error_code(watcher):
