@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.floating]
 _ROWS_AT_ONCE = 256  # few enough that converting them never delays a paced replay
-_to_sample = partial(tuple.__new__, RawSample)  # RawSample._make, at half the cost
 
 
 class RecordingWarning(UserWarning):
@@ -113,4 +112,5 @@ class Recording:
                     columns += [eye.x_deg[rows].tolist(), eye.y_deg[rows].tolist(), eye.pupil[rows].tolist()]
                 else:
                     columns += [[np.nan] * len(columns[0])] * 3
-            yield from map(_to_sample, zip(*columns, self.flags[rows].tolist(), strict=True))
+            fields = zip(*columns, self.flags[rows].tolist(), strict=True)
+            yield from map(tuple.__new__, repeat(RawSample), fields)  # RawSample._make, at half the cost

@@ -18,7 +18,7 @@ _MOVING_DEG_MS = 0.03  # the offline rule's threshold
 _SPEEDING_UP = 1.25
 # A nystagmus raises the still eye's speed as noise does. But between these two lags it carries the eye
 # further than that speed would in this time, and noise does not.
-_SWING_LAGS_MS, _SWING_MS = np.array([8.0, 32.0]), 12.0
+_SWING_LAGS_MS, _SWING_MS = np.array([8, 32]), 12.0
 _EARLIEST_PAUSE_MS = 3.0  # after detection
 _STILL_MS = 20.0  # a saccade has landed once the eye has been still for this long, whatever the network says
 _LONGEST_SACCADE_MS = 250.0
@@ -129,6 +129,8 @@ class Detector:
 
     def _examine_stir(self, events: list[GazeMessage]) -> None:
         t_ms, speed = self.motion.t_ms, self.motion.speed_deg_ms
+        if t_ms - self._returned_ms < self._tuning.least_history_ms:  # too little to tell it from noise
+            return
         if (
             0 < t_ms - self._refused_ms < self._tuning.refusal_ms
             and speed < _SPEEDING_UP * self._refused_deg_ms
@@ -148,7 +150,7 @@ class Detector:
             events.append(self.onset)
             self._due_ms, self._pause = t_ms, None
             self._predict(reading, events)
-        else:
+        elif reading.saccade_logit < self._tuning.refusal_logit:
             self._refused_ms, self._refused_deg_ms = t_ms, speed
 
     def _noise_deg_ms(self) -> float:
@@ -159,7 +161,9 @@ class Detector:
         later_deg, earlier_deg = self.motion.trail_deg(_SWING_LAGS_MS).tolist()
         if abs(later_deg - earlier_deg) > _SWING_MS * noise:
             return noise
-        return tuning.loud_deg_ms + tuning.loud_share * (noise - tuning.loud_deg_ms)
+        return noise - min(
+            (1 - tuning.loud_share) * (noise - tuning.loud_deg_ms), tuning.most_forgiven_deg_ms
+        )
 
     def _is_blink(self, reading: Reading) -> bool:
         motion, tuning = self.motion, self._tuning
@@ -195,7 +199,7 @@ class Detector:
             return
         if t_ms < self._due_ms or (self.superseded and not self._predictor.must_step(t_ms)):
             return
-        reading = self._predictor.step(motion)
+        reading = self._predictor.step(motion, every_sample=motion.step_ms >= self._update_ms)
         if self._is_blink(reading):
             self._begin_blink(t_ms, onset.began_ms, events)
         elif (
@@ -219,7 +223,7 @@ class Detector:
     def _land(self, onset: Onset, landed_ms: float, events: list[GazeMessage]) -> None:
         t_ms = self.motion.t_ms
         landed_ms = max(landed_ms, onset.t_ms)
-        landed = complex(self.motion.trail_deg(np.array(t_ms - landed_ms)))
+        landed = self.motion.gaze_at_deg(landed_ms)
         size_deg = abs(landed - complex(onset.x_deg, onset.y_deg))
         events.append(
             Landing(onset.saccade, onset.began_ms, landed_ms, landed.real, landed.imag, size_deg, t_ms=t_ms)

@@ -2,6 +2,8 @@
 
 from math import nan
 
+import msgspec
+
 from gazed.samples import RawSample
 
 _LARGEST_DEG = 180.0  # beyond this lie trackers' codes for missing data, such as -32768 and 1e8
@@ -11,18 +13,18 @@ _DISPARITY_MS = 300.0
 _LOST = complex(nan, nan)
 
 
-class EyeMerger:
+class EyeMerger(msgspec.Struct, gc=False):  # which is quick to copy
     """Gives the mean of both eyes, and while one is lost, the other moved by half the distance between them.
 
     Attributes:
         swapped: The newest sample is of the other eye, and nothing yet says how far apart the two look.
     """
 
-    def __init__(self) -> None:
-        self.swapped = False
-        self._half_disparity_deg: complex | None = None
-        self._right_share: float | None = None
-        self._both_for_ms = 0.0
+    swapped: bool = False
+    _half_disparity_deg: complex | None = None
+    _right_share: float | None = None
+    _both_for_ms: float = 0.0
+    _left_alone: bool = False  # in the last sample, and never yet with the right eye
 
     def merge(self, raw: RawSample, step_ms: float) -> tuple[complex, float]:
         """Gaze as x + iy, NaN if both eyes are lost, and the pupil's size.
@@ -33,6 +35,9 @@ class EyeMerger:
         """
         _, left_x, left_y, left_pupil, right_x, right_y, right_pupil, _ = raw
         has_left = abs(left_x) + abs(left_y) < _LARGEST_DEG
+        if has_left and self._left_alone and right_x != right_x:  # most recordings, so it is kept short
+            return complex(left_x, left_y), left_pupil
+        self._left_alone = False
         has_right = abs(right_x) + abs(right_y) < _LARGEST_DEG
         if has_left and has_right:
             self.swapped = False
@@ -48,6 +53,7 @@ class EyeMerger:
         self.swapped = self._right_share == has_left and self._half_disparity_deg is None
         self._right_share = float(has_right)
         if has_left:
+            self._left_alone = self._half_disparity_deg is None and not self.swapped
             return complex(left_x, left_y) + (self._half_disparity_deg or 0), left_pupil
         return complex(right_x, right_y) - (self._half_disparity_deg or 0), right_pupil
 

@@ -5,7 +5,7 @@ Positions are complex numbers, x + iy in degrees, so that a rotation is one mult
 
 from typing import Any
 
-MODEL_VERSION = 2  # version 1 has the same network, and no thresholds in its metadata
+MODEL_VERSION = 2  # version 1 has the same network, with no batch axis and no thresholds in its metadata
 MODEL_RATE_HZ = 1000  # any other rate is interpolated to the lags below
 
 GAZE_LAGS_MS = (*range(25), *range(26, 41, 2), *range(44, 65, 4))
@@ -16,11 +16,12 @@ LONGEST_REST_MS = 1000.0
 # After the trail of gaze, `points` has the origin, those of the last two saccades and the screen centre.
 ORIGIN = len(GAZE_LAGS_MS)
 POINT_COUNT = ORIGIN + 4
-# After the log pupil sizes, `scalars` has the time since detection, since the last step and at rest before.
-ELAPSED = len(PUPIL_LAGS_MS)
-SCALAR_COUNT = ELAPSED + 3
-VECTOR_COUNT = POINT_COUNT + 2
-FEATURE_COUNT = 2 * VECTOR_COUNT + SCALAR_COUNT
+# The input has the x of each of those, of gaze and of the heading; then each y; then the log pupil sizes;
+# then the time since detection, since the last step and at rest before.
+GAZE, HEADING, VECTOR_COUNT = range(POINT_COUNT, POINT_COUNT + 3)
+_ALONG, _ACROSS = slice(POINT_COUNT), slice(VECTOR_COUNT, VECTOR_COUNT + POINT_COUNT)
+PUPIL_RATIOS = slice(2 * VECTOR_COUNT, 2 * VECTOR_COUNT + len(PUPIL_LAGS_MS))
+ELAPSED_MS, STEP_MS, REST_MS, FEATURE_COUNT = range(PUPIL_RATIOS.stop, PUPIL_RATIOS.stop + 4)
 
 PATH_STEP_MS = 5
 PATH_LENGTH = 13
@@ -32,6 +33,7 @@ OUTPUT_COUNT = CELL_LOGITS.stop
 
 INPUT_NAMES = ("features", "hidden", "cell", "memory", "memory_mask")
 OUTPUT_NAMES = ("output", "next_hidden", "next_cell", "summary")
+BATCH_AXIS = "batch"  # in the shapes of all but the memory and its mask
 EMPTY_SLOT = -1e4  # in `memory_mask`, which is added to the attention's logits
 
 # A model's metadata must say exactly this. It also holds "version" and "tuning".
@@ -44,19 +46,21 @@ MODEL_CONTRACT = {
 }
 
 
-def flight_features(xp: Any, points: Any, scalars: Any) -> tuple[Any, Any]:
-    """The network's input, with `points` turned to face along the saccade, and that heading.
+def write_features(features: Any, points: Any) -> Any:
+    """Turn `points` to face along the saccade, put them in the network's input, and return that heading.
 
-    Axes after the first are a batch, so that without one the heading is a mere number, which numpy handles
-    much faster than an array.
+    It takes numpy's arrays or PyTorch's. Axes after the first are a batch, so that without one the heading is
+    a mere number, which numpy handles much faster than an array.
 
     Args:
-        xp: numpy or torch.
+        features: FEATURE_COUNT numbers. The caller fills those from PUPIL_RATIOS on.
         points: POINT_COUNT positions, the newest gaze first.
-        scalars: SCALAR_COUNT numbers.
     """
-    offsets = points - points[0]
-    heading = 1e-6 - offsets[ORIGIN]
+    gaze = points[0]
+    heading = 1e-6 - (points[ORIGIN] - gaze)
     heading = heading / abs(heading)
-    vectors = xp.concatenate((offsets * (1 / heading), points[:1], heading[None]))
-    return xp.concatenate((vectors.real, vectors.imag, scalars)), heading
+    offsets = (points - gaze) * (1 / heading)
+    features[_ALONG], features[_ACROSS] = offsets.real, offsets.imag
+    features[GAZE], features[VECTOR_COUNT + GAZE] = gaze.real, gaze.imag
+    features[HEADING], features[VECTOR_COUNT + HEADING] = heading.real, heading.imag
+    return heading

@@ -1,9 +1,15 @@
 """The eye's recent path, its speed and the signal's noise, at a constant cost a sample."""
 
+from collections.abc import Generator, Iterable
 from math import log
 
 import numpy as np
 
+from gazed.pipeline.features import GAZE_LAGS_MS
+
+MergedSample = tuple[float, complex, float]  # the time, gaze and pupil size
+
+_LONGEST_LAG_MS = float(max(GAZE_LAGS_MS))
 _KEPT = 320  # samples: the network's 64 ms at up to 5 kHz
 _CAPACITY = 16 * _KEPT
 _VELOCITY_MS = 1.5  # this and the other times are those over which a filter forgets
@@ -42,6 +48,7 @@ class Motion:
         self._trail_deg = np.zeros(_CAPACITY, complex)
         self._log_pupils = np.zeros(_CAPACITY)
         self._count = 0
+        self._even_since_ms = 0.0  # samples have come exactly 1 ms apart since then
 
     @property
     def scatter_deg(self) -> float:
@@ -61,11 +68,12 @@ class Motion:
             gaze_deg: Its gaze.
             pupil: The pupil's size, or NaN.
         """
-        self.t_ms, self.gaze_deg, self.steady_deg = t_ms, gaze_deg, gaze_deg
+        self.steady_deg = gaze_deg
         self.velocity_deg_ms = self.pursuit_deg_ms = self._drift_deg_ms = 0j
         self.speed_deg_ms = 0.0
         self._count = 0
         self._store(t_ms, gaze_deg, pupil)
+        self._even_since_ms = t_ms
 
     def advance(self, t_ms: float, gaze_deg: complex, pupil: float, at_rest: bool) -> None:
         """Take the next sample.
@@ -79,7 +87,7 @@ class Motion:
         self.step_ms = step_ms = t_ms - self.t_ms
         velocity = self.velocity_deg_ms
         velocity += (gaze_deg - self.gaze_deg - velocity * step_ms) / (step_ms + _VELOCITY_MS)
-        self.t_ms, self.gaze_deg, self.velocity_deg_ms = t_ms, gaze_deg, velocity
+        self.velocity_deg_ms = velocity
         self.speed_deg_ms = speed = abs(velocity)
         self._store(t_ms, gaze_deg, pupil)
         if not at_rest:
@@ -107,8 +115,27 @@ class Motion:
         size, doubt = abs(drift), _PURSUIT_DEG_MS + _PURSUIT_TO_NOISE * noise
         self.pursuit_deg_ms = drift * (1 - (doubt / size) ** 2) if size > doubt else 0j
 
+    def previews(self, coming: Iterable[MergedSample]) -> Generator[None, None, None]:
+        """Stop at the newest sample, then with the trail led on to each coming one. Closing this undoes that.
+
+        Args:
+            coming: The samples that will follow.
+        """
+        kept = self.t_ms, self.gaze_deg, self._log_pupil, self._count, self._even_since_ms
+        try:
+            yield
+            for sample in coming:
+                if self._count == _CAPACITY:  # making room could not be undone
+                    return
+                self._store(*sample)
+                yield
+        finally:
+            self.t_ms, self.gaze_deg, self._log_pupil, self._count, self._even_since_ms = kept
+
     def _store(self, t_ms: float, gaze_deg: complex, pupil: float) -> None:
-        count = self._count
+        if t_ms - self.t_ms != 1.0:
+            self._even_since_ms = t_ms
+        self.t_ms, self.gaze_deg, count = t_ms, gaze_deg, self._count
         if count == _CAPACITY:
             for column in (self._times_ms, self._trail_deg, self._log_pupils):
                 column[:_KEPT] = column[-_KEPT:]
@@ -120,21 +147,32 @@ class Motion:
         self._log_pupils[count] = self._log_pupil
         self._count = count + 1
 
+    def gaze_at_deg(self, t_ms: float) -> complex:
+        """Where gaze was a moment ago.
+
+        Args:
+            t_ms: When.
+        """
+        return complex(np.interp(t_ms, self._times_ms[: self._count], self._trail_deg[: self._count]))
+
     def trail_deg(self, lags_ms: np.ndarray) -> np.ndarray:
         """Where gaze was at each lag before the newest sample.
 
         Args:
-            lags_ms: The lags.
+            lags_ms: Integers, up to the network's longest.
         """
-        return np.interp(self.t_ms - lags_ms, self._times_ms[: self._count], self._trail_deg[: self._count])
+        return self._at_lags(self._trail_deg, lags_ms)
 
     def pupil_log_ratios(self, lags_ms: np.ndarray) -> np.ndarray:
         """The pupil's size at each lag against its size now; 0 if the tracker gives none.
 
         Args:
-            lags_ms: The lags.
+            lags_ms: Integers, up to the network's longest.
         """
+        return self._at_lags(self._log_pupils, lags_ms) - self._log_pupil
+
+    def _at_lags(self, column: np.ndarray, lags_ms: np.ndarray) -> np.ndarray:
         count = self._count
-        return (
-            np.interp(self.t_ms - lags_ms, self._times_ms[:count], self._log_pupils[:count]) - self._log_pupil
-        )
+        if self.t_ms - self._even_since_ms >= _LONGEST_LAG_MS:  # each lag falls on a sample
+            return column[count - 1 :: -1][lags_ms]
+        return np.interp(self.t_ms - lags_ms, self._times_ms[:count], column[:count])

@@ -1,6 +1,5 @@
 """What a subscriber would have known after each sample of a recording."""
 
-from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from math import nan
@@ -123,6 +122,8 @@ def trace(
     pipeline: Pipeline,
     latency_ms: float,
     hints: Mapping[int, Hint] | None = None,
+    *,
+    reads_ahead: bool = True,
 ) -> Trace:
     """Run the pipeline over a recording.
 
@@ -131,17 +132,28 @@ def trace(
         pipeline: The pipeline, which goes on from the state that it is in.
         latency_ms: From a sample to its frame being seen.
         hints: Each hint, by the index of the first sample for which it holds.
+        reads_ahead: False is slower and gives the same, but each sample then costs what it would live.
     """
-    table, others, rows = bytearray(), [], array("q")
-    push, fields_of = pipeline.push, attrgetter(*SAMPLE_FIELDS)
-    for row, raw in enumerate(samples):
+    table, others, rows, push = bytearray(), [], [], pipeline.push
+    for row, raw in enumerate(pipeline.reading_ahead(samples) if reads_ahead else samples):
         if hints and row in hints:
             pipeline.expect(hints[row])
         messages = push(raw)
-        table += _pack_row(*fields_of(messages.pop()))
+        sample: Any = messages.pop()
+        table += _pack_row(  # SAMPLE_FIELDS, which cost twice as much to look up by name
+            sample.t_ms,
+            sample.x_deg,
+            sample.y_deg,
+            sample.steady_x_deg,
+            sample.steady_y_deg,
+            sample.pursuit_x_deg_s,
+            sample.pursuit_y_deg_s,
+            sample.valid,
+            sample.in_saccade,
+        )
         if messages:
             others += messages
-            rows.extend([row] * len(messages))
+            rows += [row] * len(messages)
     columns = np.frombuffer(table, _ROW)
     return Trace(
         {name: np.ascontiguousarray(columns[name]) for name in SAMPLE_FIELDS}, others, rows, latency_ms

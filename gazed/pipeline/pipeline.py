@@ -1,6 +1,8 @@
 """The one object that live use, replay, `predict` and `evaluate` all run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from itertools import tee
 from math import inf
 
 import msgspec
@@ -9,6 +11,7 @@ from gazed.messages import Fallback, GazeMessage, Hint, Sample
 from gazed.pipeline.detector import Detector
 from gazed.pipeline.eyes import EyeMerger
 from gazed.pipeline.model import Model
+from gazed.pipeline.motion import MergedSample
 from gazed.pipeline.predictor import Predictor
 from gazed.pipeline.scorekeeper import Scorekeeper
 from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RESTART, SUPERSEDED, RawSample, true_time_ms
@@ -41,12 +44,14 @@ class Pipeline:
         self.model_sha256 = self._model.sha256
         self._hint: Hint | None = None  # in force
         self._next_hint: Hint | None = None
+        self._unpushed: Iterator[RawSample] | None = None
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         tuning = self._model.tuning
         self._scorekeeper = Scorekeeper(tuning.slowest_step_ms)
         self._predictor = Predictor(self._model, self._scorekeeper, self._stopwatch)
+        self._predictor.coming = self._coming if self._unpushed else None
         self._detector = Detector(self._predictor, tuning, self._settings.update_ms)
         self.fallback = Fallback()
         self._eyes = EyeMerger()
@@ -68,6 +73,18 @@ class Pipeline:
         if self._next_hint and self._next_hint.resets_trust:
             hint = msgspec.structs.replace(hint, resets_trust=True)
         self._next_hint = hint
+
+    def reading_ahead(self, samples: Iterable[RawSample]) -> Iterator[RawSample]:
+        """A recording's samples, to push in turn. The network then takes several in a run, which is faster.
+
+        No output changes, apart from `infer_s`.
+
+        Args:
+            samples: The recording's.
+        """
+        (self._unpushed,) = tee(samples, 1)
+        self._predictor.coming = self._coming
+        return self._unpushed
 
     def push(self, raw: RawSample) -> list[GazeMessage]:
         """The events that a sample caused, then its `Sample`.
@@ -136,6 +153,18 @@ class Pipeline:
         """Rehearse a prediction, changing no output. Cold caches would slow the next by half."""
         if self._detector.valid:
             self._predictor.rehearse(self._detector.motion)
+
+    def _coming(self) -> Iterator[MergedSample]:
+        """The samples after the newest, for as long as they simply carry on from it."""
+        eyes, t_ms = copy(self._eyes), self._t_ms
+        for raw in tee(self._unpushed or ())[1]:
+            step_ms, t_ms = raw.t_ms - t_ms, raw.t_ms
+            if raw.flags != self._lasting_flags or not 0.0 < step_ms <= _LONGEST_GAP_MS:
+                return
+            gaze_deg, pupil = eyes.merge(raw, step_ms)
+            if gaze_deg != gaze_deg:
+                return
+            yield t_ms, gaze_deg, pupil
 
     def _obey(self, flags: int, stamp_ms: float, messages: list[GazeMessage]) -> float:
         """Act on a sample's flags and on a new hint, and return the sample's time."""

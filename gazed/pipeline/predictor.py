@@ -1,6 +1,7 @@
 """Steps the network through a saccade, and keeps its memory of the participant's earlier ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from math import exp, hypot
 from typing import NamedTuple
 
@@ -10,13 +11,13 @@ from gazed.messages import Prediction
 from gazed.pipeline import features as layout
 from gazed.pipeline.hints import Hints
 from gazed.pipeline.model import Model
-from gazed.pipeline.motion import Motion
+from gazed.pipeline.motion import MergedSample, Motion
 from gazed.pipeline.radius import RadiusScale
 from gazed.pipeline.scorekeeper import Scorekeeper
 
-_GAZE_LAGS_MS = np.array(layout.GAZE_LAGS_MS, float)
-_PUPIL_LAGS_MS = np.array(layout.PUPIL_LAGS_MS, float)
-_ORIGIN_IN_TRAIL = layout.GAZE_LAGS_MS.index(layout.ORIGIN_LAG_MS)
+_GAZE_LAGS_MS = np.array(layout.GAZE_LAGS_MS)
+_PUPIL_LAGS_MS = np.array(layout.PUPIL_LAGS_MS)
+_ORIGIN_LAG_MS = np.array([layout.ORIGIN_LAG_MS])
 _LARGEST_LOG_RADIUS = 4.0
 _LEAST_LEAD_DEG = 0.1
 
@@ -53,25 +54,27 @@ class Predictor:
         origin_deg: Where the newest movement began.
         adapts: Whether what was learned of the participant is used and extended.
         hints: What the script expects.
+        coming: In a recording, gives the samples after the newest. Its owner sets this.
     """
 
     def __init__(self, model: Model, scorekeeper: Scorekeeper, stopwatch: Callable[[], float]) -> None:
         self.infer_s = 0.0
         self.origin_deg = 0j
         self.hints = Hints()
+        self.coming: Callable[[], Iterable[MergedSample]] | None = None
         self._model, self._tuning = model, model.tuning
         self._scorekeeper = scorekeeper
         self._stopwatch = stopwatch
         self._points = np.zeros(layout.POINT_COUNT, complex)
-        self._scalars = np.zeros(layout.SCALAR_COUNT)
         self._trail_deg = self._points[: layout.ORIGIN]
-        self._pupil_ratios, self._times_ms = np.split(self._scalars, [layout.ELAPSED])
         self._offsets = model.output[layout.OFFSETS].view(np.complex64)
         self._path = self._offsets[1:]
-        self._reading = model.output[layout.LOG_RADIUS : layout.BLINK_LOGIT + 1]
+        self._reading = model.output[layout.LOG_RADIUS : layout.BLINK_LOGIT + 1].data
         # The time of the newest output, the gaze and heading that its offsets count from, and its reading.
-        self._newest = (0.0, (0j, 1 + 0j), Reading(0, 0, 0, 0, 0))
+        self._newest = (0.0, 0j, 1 + 0j, Reading(0, 0, 0, 0, 0))
         self._began_ms = self._state_ms = self._rest_ms = 0.0
+        # The time, gaze, heading and row of each sample that was run ahead of its turn, the next one last.
+        self._run_ahead: list[tuple[float, complex, complex, int]] = []
         self._remembered = 0
         self._radius = RadiusScale(model.tuning.radius_coverage)
         self._earlier_origins_deg: list[complex] = []
@@ -101,8 +104,8 @@ class Predictor:
         """
         started_s = self._stopwatch()
         self._model.state.fill(0)
-        self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
-        self.origin_deg = origin = self._points.item(_ORIGIN_IN_TRAIL)
+        self._run_ahead.clear()
+        self.origin_deg = origin = motion.trail_deg(_ORIGIN_LAG_MS).item()
         self._points[layout.ORIGIN : -1] = (origin, *self._earlier_origins_deg, origin, origin)[:3]
         self._began_ms = self._state_ms = motion.t_ms
         self._rest_ms = min(motion.t_ms - self._landed_ms, layout.LONGEST_REST_MS)
@@ -124,18 +127,27 @@ class Predictor:
         """
         return t_ms - self._state_ms > self._tuning.state_step_ms
 
-    def step(self, motion: Motion) -> Reading:
+    def step(self, motion: Motion, every_sample: bool) -> Reading:
         """Follow the saccade in flight.
 
         Args:
             motion: The eye.
+            every_sample: Whether each of the next samples will probably get a step too.
         """
-        advances, (ran_ms, _, reading) = self.must_step(motion.t_ms), self._newest
+        advances, (ran_ms, _, _, reading) = self.must_step(motion.t_ms), self._newest
         if reading.to_landing_ms < 0 and not advances and self._tuning.rests_after_landing:
             return Reading(reading[0], reading.to_landing_ms - (motion.t_ms - ran_ms), *reading[2:])
-        started_s = self._stopwatch()
-        self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
-        reading = self._run(motion)
+        started_s, ahead = self._stopwatch(), self._run_ahead
+        if ahead and ahead[-1][:2] != (motion.t_ms, motion.gaze_deg):  # a sample was passed over
+            ahead.clear()
+        if self.coming and every_sample and not ahead and not advances and self._model.batch_features:
+            self._run_until_state_moves(motion, self.coming())
+        if ahead:
+            _, _, heading, row = ahead.pop()
+            self._model.take_from_batch(row)
+            reading = self._read(motion, heading)
+        else:
+            reading = self._run(motion)
         if advances:
             self._model.state[:] = self._model.next_state
             self._state_ms = motion.t_ms
@@ -159,8 +171,10 @@ class Predictor:
             self._path /= np.maximum(
                 abs(self._path) / max(tuning.max_lead_deg - scatter_deg, _LEAST_LEAD_DEG), 1
             )
-        base_deg, heading = self._newest[1]
-        positions_deg = self._offsets * heading + base_deg
+        _, base_deg, heading, _ = self._newest
+        positions_deg = self._offsets.astype(complex)
+        positions_deg *= heading
+        positions_deg += base_deg
         radius_deg = exp(min(reading.log_radius, _LARGEST_LOG_RADIUS))
 
         candidate, probability = None, 0.0
@@ -226,18 +240,35 @@ class Predictor:
         """
         model = self._model
         summary, output, newest = model.summary.copy(), model.output.copy(), self._newest
-        self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
         self._run(motion)
         if self.hints.active:
             self.hints.rehearse(motion.gaze_deg)
         model.summary[:], model.output[:], self._newest = summary, output, newest
 
     def _run(self, motion: Motion) -> Reading:
-        t_ms = motion.t_ms
-        self._pupil_ratios[:] = motion.pupil_log_ratios(_PUPIL_LAGS_MS)
-        self._times_ms[:] = (t_ms - self._began_ms, t_ms - self._state_ms, self._rest_ms)
-        self._model.features[:], heading = layout.flight_features(np, self._points, self._scalars)
+        heading = self._write_features(motion, self._model.features)
         self._model.run()
-        reading = Reading(*self._reading.tolist())
-        self._newest = (t_ms, (motion.gaze_deg, heading), reading)
+        return self._read(motion, heading)
+
+    def _read(self, motion: Motion, heading: complex) -> Reading:
+        reading = Reading._make(self._reading)
+        self._newest = (motion.t_ms, motion.gaze_deg, heading, reading)
         return reading
+
+    def _run_until_state_moves(self, motion: Motion, coming: Iterable[MergedSample]) -> None:
+        """These samples all start from one state, so none depends on another's output."""
+        with closing(motion.previews(coming)) as previews:
+            for (row, features), _ in zip(enumerate(self._model.batch_features), previews, strict=False):
+                heading = self._write_features(motion, features)
+                self._run_ahead.insert(0, (motion.t_ms, motion.gaze_deg, heading, row))
+                if self.must_step(motion.t_ms):
+                    break
+        self._model.run_batch()
+
+    def _write_features(self, motion: Motion, features: np.ndarray) -> complex:
+        self._trail_deg[:] = motion.trail_deg(_GAZE_LAGS_MS)
+        features[layout.PUPIL_RATIOS] = motion.pupil_log_ratios(_PUPIL_LAGS_MS)
+        features[layout.ELAPSED_MS] = motion.t_ms - self._began_ms
+        features[layout.STEP_MS] = motion.t_ms - self._state_ms
+        features[layout.REST_MS] = self._rest_ms
+        return complex(layout.write_features(features, self._points))

@@ -27,10 +27,11 @@ _UNDER_WAY_DEG = 1.0
 
 # At rest, a way is a share of the smoothing, of the pursuit, and of the speed since the last update.
 # That speed is noisy, but it keeps up with a nystagmus, which the pursuit's slow filter trails.
-_REST_WAYS = ((1.0, 1.0, 0.0), (1.0, 0.0, 0.0), (0.0, 0.0, 0.8), (0.0, 0.0, 0.3), (0.0, 0.0, 0.0))
-_REST_HANDICAPS = (0.98, 1.0, 1.1, 1.03, 1.0)
+_REST_WAYS = ((1.0, 1.0, 0.0), (0.5, 0.0, 0.0), (0.0, 0.0, 0.8), (0.0, 0.0, 0.3), (0.0, 0.0, 0.0))
+# Each way must beat the newest sample by a margin. One that leads by luck goes on to do worse than that.
+_REST_HANDICAPS = (1.01, 1.007, 1.1, 1.05, 1.0)
 _REST_MEMORY = 250
-_REST_START_DEG = (0.0, 0.2, 0.2, 0.2, 0.2)
+_REST_START_DEG = (3.0,) * len(_REST_WAYS)  # so that there is a margin from the first round
 
 
 class Scorekeeper:

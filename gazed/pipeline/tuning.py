@@ -13,7 +13,10 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         stir_to_noise: Nor at one slower than this many times the still eye's median speed.
         loud_deg_ms: Noise beyond this median speed would hide small saccades if it counted in full.
         loud_share: So the detector allows for only this share of the excess.
-        refusal_ms: After finding no saccade it is not asked again for this long, unless the eye speeds up.
+        most_forgiven_deg_ms: But it leaves no more than this out.
+        least_history_ms: Nor does the network look at gaze that has been there for less than this.
+        refusal_ms: After ruling a saccade out it is not asked again for this long, unless the eye speeds up.
+        refusal_logit: It rules one out by being less sure than this.
         saccade_logit: How sure the network must be of a saccade that has not yet gone anywhere.
         logit_per_deg: How much less sure it may be for each degree that the eye has gone beyond the noise.
         unmistakable_deg: A movement this large within 8 ms is a saccade, whatever the network says.
@@ -42,7 +45,10 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     stir_to_noise: float
     loud_deg_ms: float
     loud_share: float
+    most_forgiven_deg_ms: float
+    least_history_ms: float
     refusal_ms: float
+    refusal_logit: float
     saccade_logit: float
     logit_per_deg: float
     unmistakable_deg: float
@@ -70,7 +76,10 @@ VERSION_1_TUNING = Tuning(
     stir_to_noise=2.5,
     loud_deg_ms=inf,
     loud_share=1.0,
+    most_forgiven_deg_ms=0.0,
+    least_history_ms=0.0,
     refusal_ms=0.0,
+    refusal_logit=inf,
     saccade_logit=4.3,
     logit_per_deg=9.0,
     unmistakable_deg=1.5,
@@ -97,7 +106,10 @@ CURRENT_TUNING = msgspec.structs.replace(
     VERSION_1_TUNING,
     loud_deg_ms=0.025,
     loud_share=0.45,
+    most_forgiven_deg_ms=0.02,
+    least_history_ms=8.0,
     refusal_ms=3.5,
+    refusal_logit=-1.0,
     pupilless_blink_logit=2.2,
     rests_after_landing=True,
     committed_deg_ms=0.05,

@@ -1,5 +1,6 @@
 """The CSV of `gazed predict`: what a subscriber would have known after each sample."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ COLUMNS = (
     *("radius_deg", "time_to_landing_ms", "valid", "x_deg", "y_deg"),
 )
 _HINT_COLUMNS = ("candidate", "candidate_probability")
+_DECIMAL = pl.Decimal(38, 5)
 _ROWS_AT_ONCE = 500_000
 
 
@@ -60,13 +62,14 @@ def write_predictions(
     columns = {name: getattr(traced, name) for name in COLUMNS}
     if hints:
         columns |= {name: traced.of_predictions(name) for name in _HINT_COLUMNS}
-    # Times keep every digit, so that rows can be matched with the input's.
+    # Times keep every digit, so that rows can be matched with the input's. Decimals print faster than floats.
     types = {"t_ms": pl.String, "in_saccade": pl.UInt8, "valid": pl.UInt8, "candidate": pl.UInt16}
-    table = pl.DataFrame(columns, nan_to_null=True).cast(
-        {name: types[name] for name in types if name in columns}
-    )
+    table = pl.DataFrame(columns, nan_to_null=True)
     with whole_file(job.out) as file:
         for start in range(0, len(table), _ROWS_AT_ONCE):
-            rows = table.slice(start, _ROWS_AT_ONCE)
-            file.write(rows.write_csv(include_header=not start, float_precision=5).encode())
+            rows = table.slice(start, _ROWS_AT_ONCE).cast(
+                {name: types.get(name, _DECIMAL) for name in columns}
+            )
+            rows.write_csv(text := io.BytesIO(), include_header=not start)
+            file.write(text.getbuffer())
     return None

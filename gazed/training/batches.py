@@ -171,9 +171,11 @@ class Batches:
         times = torch.stack([t_ms - detected_ms, step_ms, rest_ms.expand_as(t_ms)], -1)
         points = torch.cat([_at(cut.measured_deg, t_ms[..., None] - self._gaze_lags), landmarks], -1)
         log_pupil = _at(cut.log_pupil, t_ms[..., None] - self._pupil_lags)
-        scalars = torch.cat([log_pupil - log_pupil[..., :1], times], -1)
-        features, heading = layout.flight_features(torch, points.movedim(-1, 0), scalars.movedim(-1, 0))
-        return features.movedim(0, -1), heading[..., None]
+        features = log_pupil.new_empty(*t_ms.shape, layout.FEATURE_COUNT)
+        features[..., layout.PUPIL_RATIOS] = log_pupil - log_pupil[..., :1]
+        features[..., layout.ELAPSED_MS :] = times
+        heading = layout.write_features(features.movedim(-1, 0), points.movedim(-1, 0))
+        return features, heading[..., None]
 
 
 def _at(values: Tensor, t_ms: Tensor) -> Tensor:

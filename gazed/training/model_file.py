@@ -12,7 +12,7 @@ from gazed.errors import GazedError
 from gazed.pipeline import features as layout
 from gazed.pipeline.model import Model
 from gazed.pipeline.tuning import CURRENT_TUNING
-from gazed.training.network import Network
+from gazed.training.network import BATCH_AXES, Network
 from gazed.training.onnx_export import export_onnx
 
 
@@ -31,7 +31,7 @@ def save_network(network: Network, participants: Iterable[str], path: Path) -> f
         "participants": json.dumps(sorted(set(participants))),
         "parameters": str(sum(parameter.numel() for parameter in network.parameters())),
     }
-    return export_onnx(network, network.example_inputs(), layout.OUTPUT_NAMES, metadata, path)
+    return export_onnx(network, network.example_inputs(), layout.OUTPUT_NAMES, metadata, path, BATCH_AXES)
 
 
 def load_network(path: Path) -> tuple[Network, list[str]]:

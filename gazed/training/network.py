@@ -9,6 +9,10 @@ from torch.nn.functional import linear
 from gazed.pipeline import features as layout
 
 MEMORY_SLOTS = 96
+# Which axis of each of `forward`'s inputs and outputs is the batch. All its items share one memory.
+BATCH_AXES = {"features": 0, "output": 0, "summary": 0} | dict.fromkeys(
+    ("hidden", "cell", "next_hidden", "next_cell"), 1
+)
 _SUMMARY_SIZE = 40
 _SUMMARISER_WIDTH = 64
 _HEADS = 4
@@ -34,12 +38,12 @@ def _contrasts() -> tuple[Tensor, Tensor]:
         velocities = [(axis[i] - axis[j]) / (lags[j] - lags[i]) for i, j in pairwise(range(len(lags)))]
         rows += [(velocity, _VELOCITY_DEG_MS) for velocity in velocities]
         rows += [(axis[lags.index(lag_ms)], _SMALL_MOVE_DEG) for lag_ms in _SMALL_MOVE_LAGS_MS]
-        rows += [(axis[index], _PLACE_DEG) for index in range(layout.ORIGIN, layout.POINT_COUNT + 1)]
-        rows += [(axis[layout.ORIGIN], _TRAVEL_DEG), (axis[layout.POINT_COUNT + 1], _HEADING)]
-    scalars = unit[2 * layout.VECTOR_COUNT :]
-    for earlier in scalars[1 : layout.ELAPSED]:
-        rows += [(scalars[0] - earlier, kind) for kind in _LOG_PUPIL]
-    elapsed, step, rest = scalars[layout.ELAPSED :]
+        rows += [(axis[index], _PLACE_DEG) for index in range(layout.ORIGIN, layout.GAZE + 1)]
+        rows += [(axis[layout.ORIGIN], _TRAVEL_DEG), (axis[layout.HEADING], _HEADING)]
+    pupil, *earlier_pupils = unit[layout.PUPIL_RATIOS]
+    for earlier in earlier_pupils:
+        rows += [(pupil - earlier, kind) for kind in _LOG_PUPIL]
+    elapsed, step, rest = unit[layout.ELAPSED_MS :]
     rows += [(elapsed, _ELAPSED_MS), (step, _STEP_MS), *((rest, kind) for kind in _REST_MS)]
     return torch.stack([row / size for row, (size, _) in rows]), torch.tensor(
         [float(gain) for _, (_, gain) in rows]
@@ -99,16 +103,18 @@ class Network(nn.Module):
         """One step, as the pipeline runs it: the output, the next state's two parts, and a summary.
 
         Args:
-            features: From `flight_features`.
+            features: From `write_features`, with a row for each item of the batch.
             hidden: The LSTM's state; zeros at a saccade's start.
             cell: Likewise.
             memory: Summaries of earlier saccades, the newest first.
             memory_mask: 0 for each slot in use, and EMPTY_SLOT for the others.
         """
-        _, (hidden, cell) = self.lstm(self._encode(features).view(1, 1, -1), (hidden, cell))
-        flat = hidden.view(1, -1)
-        logits = linear(self.query(flat).view(_HEADS, -1), memory, self.slot_bias + memory_mask)
-        recalled = (logits.softmax(-1) @ memory).view(1, -1)
+        # Sizes are spelled out, since asking a tensor for its shape would add work to each exported run.
+        encoded = self._encode(features).view(1, -1, self.lstm.input_size)
+        _, (hidden, cell) = self.lstm(encoded, (hidden, cell))
+        flat = hidden.view(-1, self.lstm.hidden_size)
+        logits = self.query(flat).view(-1, _HEADS, _SUMMARY_SIZE) @ memory.T + (self.slot_bias + memory_mask)
+        recalled = (logits.softmax(-1) @ memory).view(-1, _HEADS * _SUMMARY_SIZE)
         return self._decode(flat, recalled), hidden, cell, self.summariser(flat)
 
     def example_inputs(self) -> dict[str, Tensor]:

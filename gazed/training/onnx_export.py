@@ -10,6 +10,7 @@ import onnx
 import torch
 
 from gazed.onnx_session import open_session
+from gazed.pipeline.features import BATCH_AXIS
 from gazed.training.checked_onnx import save_checked
 
 TOLERANCE = 1e-3
@@ -21,7 +22,7 @@ def export_onnx(
     output_names: Sequence[str],
     metadata: Mapping[str, str],
     path: Path,
-    dynamic_batch: bool = False,
+    batch_axes: Mapping[str, int],
 ) -> float:
     """Write `path` if onnxruntime agrees with PyTorch on the example, and return their largest difference.
 
@@ -31,7 +32,7 @@ def export_onnx(
         output_names: In the order that it returns them.
         metadata: What to store in the file.
         path: The file to write.
-        dynamic_batch: Whether the first axis may have any length.
+        batch_axes: For each input and output that has one, the axis that may have any length.
     """
     module.eval()
     inputs = tuple(example_inputs.values())
@@ -45,7 +46,7 @@ def export_onnx(
             exported,  # type: ignore[arg-type]
             input_names=list(example_inputs),
             output_names=list(output_names),
-            dynamic_axes={name: {0: "batch"} for name in [*example_inputs, *output_names] if dynamic_batch},
+            dynamic_axes={name: {axis: BATCH_AXIS} for name, axis in batch_axes.items()},
             opset_version=17,
             do_constant_folding=False,  # keeps the weights' names, so that they can be loaded again
             dynamo=False,

@@ -69,6 +69,12 @@ def test_the_detector_adapts_to_noise(noise_deg):
     assert np.abs(shown_deg(traced)[still]).mean() < np.abs(gaze[still]).mean()
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_loud_noise_is_no_saccade_before_its_size_is_known(seed):
+    t_ms = times_ms(seconds=0.1)
+    assert not events(run(raw_samples(t_ms, noise(t_ms, 0.1, seed))), "onset")
+
+
 def test_pursuit_is_no_saccade_and_is_drawn_ahead():
     gaze = 0.012 * T_MS + noise(T_MS)
     traced = run(raw_samples(T_MS, gaze))

@@ -7,6 +7,7 @@ import onnx
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from onnxruntime import InferenceSession
 from signals import events, noise, raw_samples, run, saccade, shown_deg, times_ms
 
 from gazed.bundled_files import DEFAULT_MODEL
@@ -19,7 +20,7 @@ from gazed.pipeline.radius import RadiusScale
 from gazed.pipeline.tuning import CURRENT_TUNING
 from gazed.placement import Placement
 from gazed.reports.prediction_table import COLUMNS
-from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, SUPERSEDED, RawSample
+from gazed.samples import NEW_PARTICIPANT, NO_ADAPTATION, RESTART, SUPERSEDED, RawSample
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import simulate
 
@@ -40,6 +41,39 @@ def test_cutting_a_recording_short_changes_no_earlier_row(length):
     assert cut.events == [event for event in whole.events if event.t_ms < length]
     for name in COLUMNS:
         np.testing.assert_array_equal(getattr(cut, name), getattr(whole, name)[:length])
+
+
+MISHAPS = {
+    "glitch": lambda each: each._replace(left_x_deg=each.left_x_deg + 3),
+    "dropout": lambda each: each._replace(left_x_deg=np.nan),
+    "second eye": lambda each: each._replace(right_x_deg=each.left_x_deg + 0.4, right_y_deg=each.left_y_deg),
+    "other eye": lambda each: RawSample(each.t_ms, np.nan, np.nan, np.nan, *each[1:4]),
+    "repeated time": lambda each: each._replace(t_ms=each.t_ms - 1),
+    "late": lambda each: each._replace(t_ms=each.t_ms + 0.3),
+    **{
+        f"flag {flag}": lambda each, flag=flag: each._replace(flags=flag)
+        for flag in (RESTART, NEW_PARTICIPANT, NO_ADAPTATION, SUPERSEDED)
+    },
+}
+
+
+@quick
+@given(st.integers(0, 1000), st.sampled_from([1, 2, 3]), st.sampled_from([0, 1, 5]))
+def test_reading_ahead_changes_no_message(seed, every, update_ms):
+    rng, samples = np.random.default_rng(seed), SIMULATED[::every]
+    for row in rng.choice(len(samples), 150):
+        samples[row] = MISHAPS[rng.choice(list(MISHAPS))](samples[row])
+    pipeline = Pipeline(PipelineSettings(update_ms=update_ms))
+    assert encoded(pipeline.reading_ahead(samples), pipeline) == encoded(samples, update_ms=update_ms)
+
+
+def test_reading_ahead_spares_most_runs_of_the_network(monkeypatch):
+    runs, run_bound = [], InferenceSession.run_with_iobinding
+    monkeypatch.setattr(InferenceSession, "run_with_iobinding", lambda *given: runs.append(run_bound(*given)))
+    encoded(SIMULATED)
+    one_by_one = len(runs)
+    run(SIMULATED)
+    assert len(runs) - one_by_one < 0.6 * one_by_one
 
 
 def test_a_trace_draws_where_a_client_would():

@@ -1,5 +1,6 @@
 """`gazed predict`"""
 
+import gc
 import math
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +27,7 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Run the daemon's pipeline over recordings, offline, starting afresh for each."""
+    gc.disable()  # searching the libraries for garbage would be an eighth of the start-up
     from functools import partial
 
     from gazed.analysis.hint_table import read_hint_table
@@ -34,6 +36,8 @@ def command(
     from gazed.reports.prediction_table import Job, write_predictions
     from gazed.workers import run_jobs
 
+    gc.freeze()
+    gc.enable()
     if math.isnan(latency_ms):
         raise GazedError("--latency-ms must be a number from 0 to 50")
     settings = load_config(config).pipeline if config else None

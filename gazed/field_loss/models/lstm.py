@@ -128,7 +128,8 @@ class Lstm(Learner):
             path: The file to write.
         """
         inputs = {INPUT_NAME: torch.tensor(example[:_BATCH])}
-        export_onnx(self._network, inputs, ["probabilities"], card.metadata(), path, dynamic_batch=True)
+        batch_axes = dict.fromkeys([*inputs, "probabilities"], 0)
+        export_onnx(self._network, inputs, ["probabilities"], card.metadata(), path, batch_axes)
 
 
 def _tensors(cohort: Cohort) -> tuple[Tensor, Tensor, Tensor]:

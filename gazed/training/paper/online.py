@@ -73,5 +73,6 @@ def run_pipeline(settings: PipelineSettings, read: Reader, path: Path) -> Pipeli
                 inferences_s.append(pipeline.infer_s)
 
     timeline = Timeline(recording)
-    scores = score_landings(timeline, trace(samples_noting_times(), pipeline, latency_ms=0))
+    traced = trace(samples_noting_times(), pipeline, latency_ms=0, reads_ahead=False)
+    scores = score_landings(timeline, traced)
     return PipelineRun(saccades_of(recording, timeline), scores, inferences_s)
