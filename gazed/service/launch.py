@@ -11,7 +11,8 @@ from collections.abc import Mapping, Sequence
 from gazed.children import end_child, start_child
 from gazed.errors import GazedError
 
-_READY = re.compile(r"^serving .* on \S+:(\d+), pid (\d+); priority .*\n", re.MULTILINE)
+# Anywhere in a line, since another thread or a library may have left one unfinished.
+_READY = re.compile(r"serving .* on \S+:(\d+), pid (\d+); priority .*\n")
 
 
 def ready_line(source: str, host: str, port: int, pid: int, priority: str) -> str:

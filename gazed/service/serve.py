@@ -115,7 +115,7 @@ def serve(config: Config, choice: SourceChoice, options: ServeOptions) -> None:
         log.write("info", f"gazed {__version__}: {ready}")
         try:
             daemon.open(wait=options.wait, led=options.wait and options.private)
-            print(ready, flush=True)
+            print(f"{ready}\n", end="", flush=True)  # in one piece, which no other output can split
             daemon.run()
         except GazedError as error:
             daemon.notify(str(error), error=True, origin="daemon")

@@ -106,6 +106,14 @@ def test_a_stalled_recorder_loses_nothing_and_a_dead_monitor_is_replaced_aloud(t
     assert "latency process has stopped" in next(tmp_path.rglob("*.log")).read_text(encoding="utf-8")
 
 
+def test_a_daemon_is_found_ready_after_output_that_left_its_line_unfinished(tmp_path):
+    (tmp_path / "chatty.py").write_text(
+        "from gazed.cli.main import main\nprint('a library', end='')\nmain()\n"
+    )
+    with running_daemon(tmp_path, module="chatty", env={"PYTHONPATH": str(tmp_path)}) as daemon:
+        assert daemon.ready_line.startswith("serving simulate")
+
+
 def test_a_dead_thread_is_told_to_every_client_and_fails_the_status(tmp_path):
     (tmp_path / "faulty.py").write_text(
         "from gazed.cli.main import main\n"
