@@ -1,6 +1,9 @@
 """The model of what is seen, on which the report, the demo and the benchmark rest."""
 
 import math
+import runpy
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,3 +85,13 @@ def test_the_demo_ends_with_the_same_figure(tmp_path):
     assert run.returncode == 0, run.stderr
     assert "On a modelled 144 Hz display" in run.stdout
     assert "gazed: both" in run.stdout
+
+
+def test_the_script_pools_recordings(observer, tmp_path, monkeypatch, capsys):
+    path = str(save_npz(tmp_path / "a.npz", simulate(seconds=15)))
+    monkeypatch.setattr(sys, "argv", ["visible_gain.py", path, path, "--refresh-hz", "60"])
+    runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "visible_gain.py"))
+    heading, *_, both = capsys.readouterr().out.splitlines()
+    errors = visible_errors(*observer, None, Scanout.at_rate(60))
+    assert heading.startswith(f"60 Hz, {2 * len(errors.usual_deg)} saccades")
+    assert both.endswith(f"{errors.gain:.2f} times smaller")

@@ -18,7 +18,7 @@ from gazed.pipeline.pipeline import Pipeline
 from gazed.settings import PipelineSettings
 from gazed.sources.simulator import Observer, simulate
 
-_TIMES_REAL_TIME = 50
+_TIMES_REAL_TIME = 60
 _CANDIDATES_DEG = [(float(x), float(y)) for x in range(-18, 19, 4) for y in range(-8, 9, 4)]
 
 
