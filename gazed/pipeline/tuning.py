@@ -106,7 +106,7 @@ CURRENT_TUNING = msgspec.structs.replace(
     VERSION_1_TUNING,
     loud_deg_ms=0.025,
     loud_share=0.45,
-    most_forgiven_deg_ms=0.02,
+    most_forgiven_deg_ms=0.014,
     least_history_ms=8.0,
     refusal_ms=3.5,
     refusal_logit=-1.0,
