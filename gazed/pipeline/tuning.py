@@ -14,7 +14,7 @@ class Tuning(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         loud_deg_ms: Noise beyond this median speed would hide small saccades if it counted in full.
         loud_share: So the detector allows for only this share of the excess.
         most_forgiven_deg_ms: But it leaves no more than this out.
-        least_history_ms: Nor does the network look at gaze that has been there for less than this.
+        least_history_ms: The network looks at no gaze that has been there for less than this.
         refusal_ms: After ruling a saccade out it is not asked again for this long, unless the eye speeds up.
         refusal_logit: It rules one out by being less sure than this.
         saccade_logit: How sure the network must be of a saccade that has not yet gone anywhere.
