@@ -17,8 +17,14 @@ if command -v apt-get >/dev/null && ! dpkg -s $programs >/dev/null 2>&1; then
     fi
 fi
 
-[ -d .venv ] || python3 -m venv .venv
-.venv/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+python=python$(cat .python-version)
+if [ ! -d .venv ] && ! $python -m venv .venv; then
+    echo "gazed is tested on $python, the newest that onnxruntime and pylink are built for. Install it." >&2
+    exit 1
+fi
+# uv fetches PyTorch's gigabytes side by side, which pip would take one after another.
+[ -x .venv/bin/uv ] || .venv/bin/python -m pip install --quiet --constraint constraints.txt uv
+.venv/bin/uv pip install --quiet --python .venv/bin/python --constraint constraints.txt --editable ".[dev]"
 
 if [ "$(uname -sm)" = "Linux x86_64" ] && command -v micromamba >/dev/null; then
     if ! sh scripts/setup_environments.sh; then
@@ -26,5 +32,5 @@ if [ "$(uname -sm)" = "Linux x86_64" ] && command -v micromamba >/dev/null; then
         echo "The other Pythons could not be made, so their tests will skip." >&2
     fi
 else
-    echo "The tests on Windows's Python and on other PsychoPys will skip: they need micromamba on Linux." >&2
+    echo "The tests on PsychoPy and on Windows's Python will skip: they need micromamba on Linux." >&2
 fi

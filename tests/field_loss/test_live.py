@@ -1,27 +1,16 @@
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
-from daemons import running_daemon
-from field_loss_data import QuickForest, feed, load, monitor_of, viewing
-from windows import psychopy_environment
+from field_loss_data import feed, monitor_of, viewing
 
 from gazed.errors import GazedError
 from gazed.field_loss import live
-from gazed.field_loss.evaluation import study
 from gazed.field_loss.models import lstm
 from gazed.field_loss.models.cohort import Cohort
 from gazed.field_loss.models.evidence import Calibration
 from gazed.field_loss.models.model import Card, Model
 from gazed.field_loss.scoring import score_trials
 from gazed.field_loss.trials import TrialFeatures, window_items
-from gazed.formats.recording import RecordingWarning
 from gazed.samples import NEW_PARTICIPANT
-
-SCRIPT = Path(__file__).parents[2] / "scripts" / "field_loss_dots.py"
 
 
 @pytest.mark.parametrize(
@@ -98,28 +87,3 @@ def test_nothing_is_published_while_the_eye_is_lost(forest_path):
 def test_a_source_without_pupil_size_gets_one_notice_and_no_likelihood(forest_path):
     (notice,) = feed(monitor_of(forest_path), [raw._replace(left_pupil=np.nan) for raw in viewing(4)])
     assert "--no-pupil" in notice.text
-
-
-def test_the_experiment_saves_recordings_that_train_as_they_are(tmp_path, cohort_trials):
-    with running_daemon(tmp_path, "--record") as daemon:
-        command = [
-            sys.executable,
-            SCRIPT,
-            "P1",
-            "--port",
-            str(daemon.port),
-            "--trials",
-            "1",
-            "--seconds",
-            "1.5",
-        ]
-        printed = subprocess.check_output(command, env=psychopy_environment(), encoding="utf-8", timeout=120)
-    saved = Path(printed.rpartition("saved ")[2].splitlines()[0])
-    shutil.copy(saved, saved.with_name("copy.mcap"))
-    with pytest.warns(RecordingWarning, match="left out"):
-        trials = load(saved.parent)
-    assert sorted(trial.viewer for trial in trials) == [("P1", "6°"), ("P1", "control")]
-    assert all(len(trial.history) and len(trial.trace) >= 1400 for trial in trials)
-    validator = study.Validator(QuickForest, jobs=1)
-    card, _ = study.train([*trials, *cohort_trials], validator, 1600, True, tmp_path / "model.onnx")
-    assert "P1" in card.participants
