@@ -1,5 +1,6 @@
 """Errors that users are meant to read."""
 
+import sys
 import warnings
 from importlib.util import find_spec
 
@@ -17,10 +18,10 @@ def require_extra(extra: str, *modules: str) -> None:
     """
     for module in modules:
         if find_spec(module) is None:
-            raise GazedError(
-                f"this needs {module}, which comes with the '{extra}' extra: "
-                f'run pip install ".[{extra}]" in the gazed checkout'
-            )
+            advice = f'run pip install ".[{extra}]" in the gazed checkout'
+            if module == "psychopy" and sys.version_info >= (3, 13):
+                advice += ", in an environment of Python 3.10 to 3.12, since PsychoPy runs on no later one"
+            raise GazedError(f"this needs {module}, which comes with the '{extra}' extra: {advice}")
 
 
 def print_warnings_plainly() -> None:

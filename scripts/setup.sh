@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 screen="xvfb xauth libgl1 libglx-mesa0 libgl1-mesa-dri libglu1-mesa libfontconfig1 fonts-dejavu-core"
-programs="$screen iproute2 wine wine64 octave octave-psychtoolbox-3"
+programs="$screen iproute2 binutils wine wine64 octave octave-psychtoolbox-3"
 command -v java >/dev/null || programs="$programs default-jre-headless"
 if command -v apt-get >/dev/null && ! dpkg -s $programs >/dev/null 2>&1; then
     if [ "$(id -u)" = 0 ]; then

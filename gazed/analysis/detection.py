@@ -135,7 +135,7 @@ def _flights(xy: Floats, speed: Floats, fast: Indices) -> Indices:
             and math.dist(*path_deg[[0, -1]]) >= _SMALLEST_FLIGHT_DEG
         ):
             flights.append((start, stop))
-            flight_peak_deg_s, landing = peak_deg_s, stop
+            flight_peak_deg_s, landing = float(peak_deg_s), stop
     return np.array(flights, np.intp).reshape(-1, 2)
 
 

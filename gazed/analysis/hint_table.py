@@ -40,7 +40,7 @@ def read_hint_table(path: Path, recordings: Sequence[Path], encoding: str | None
     sheet.require("recording", "t_ms", "x_deg", "y_deg")
     numbers = sheet.numbers(_NUMBERS)
     if len(undated := np.flatnonzero(np.isnan(numbers["t_ms"]))):
-        raise GazedError(f"{sheet.where(undated[0])}: t_ms is empty")
+        raise GazedError(f"{sheet.where(int(undated[0]))}: t_ms is empty")
 
     stems = {name: stem(each) for each in recordings for name in (each.name, stem(each))}
     sets: dict[str, dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))

@@ -330,7 +330,9 @@ def _grouped(trial: Indices) -> list[tuple[int, Indices]]:
     order = np.argsort(trial, kind="stable")
     indices, firsts = np.unique(trial[order], return_index=True)
     return [
-        (index, own) for index, own in zip(indices, np.split(order, firsts[1:]), strict=False) if index >= 0
+        (int(index), own)
+        for index, own in zip(indices, np.split(order, firsts[1:]), strict=False)
+        if index >= 0
     ]
 
 

@@ -73,7 +73,7 @@ class VisibleErrors:
         return [(name, float(errors.mean()), self._gain(errors)) for name, errors in loops.items()]
 
     def _gain(self, errors_deg: Floats) -> float:
-        return float(self.usual_deg.mean() / max(errors_deg.mean(), 1e-9))
+        return float(self.usual_deg.mean()) / max(float(errors_deg.mean()), 1e-9)
 
 
 def visible_errors(

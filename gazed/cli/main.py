@@ -1,5 +1,6 @@
 """The `gazed` command."""
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -33,6 +34,9 @@ def build_app(arguments: list[str]) -> typer.Typer:
 def main() -> None:
     """Run the command line, and turn errors that are meant for users into one line."""
     print_warnings_plainly()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows could not take every name otherwise
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         build_app(sys.argv[1:])(prog_name="gazed")
     except GazedError as error:

@@ -191,7 +191,14 @@ def _changes(timed_ms: list[float]) -> Figure:
     width_ms = np.ceil((high_ms - low_ms) / 50)
     edges_ms = width_ms * np.arange(np.floor(low_ms / width_ms), np.ceil(high_ms / width_ms) + 1)
     groups = [values_ms[values_ms <= 0], values_ms[values_ms > 0]]
-    axes.hist(groups, edges_ms, stacked=True, color=[PREDICTED, LATE], label=["on time", "late"], rwidth=0.9)
+    axes.hist(
+        groups,
+        edges_ms.tolist(),
+        stacked=True,
+        color=[PREDICTED, LATE],
+        label=["on time", "late"],
+        rwidth=0.9,
+    )
     axes.axvline(0, color=GAZE, linewidth=0.9)
     axes.set(xlabel="change seen, from the start of the fixation (ms)", ylabel="changes")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))

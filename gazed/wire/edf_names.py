@@ -6,6 +6,8 @@ from pathlib import PurePosixPath, PureWindowsPath
 from gazed.errors import GazedError
 
 _LONGEST_PATH = 200
+# Windows takes these for devices, with any extension. No one call tells them on both Python 3.10 and 3.15.
+_DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
 def tracker_file_name(name: str) -> str:
@@ -41,7 +43,7 @@ def path_in_data_folder(name: str) -> PurePosixPath:
         or not path.parts
         or len(name) > _LONGEST_PATH
         or re.search(r'[\x00-\x1f<>:"|?*]', name)
-        or any(part.endswith((".", " ")) or PureWindowsPath(part).is_reserved() for part in path.parts)
+        or any(part.endswith((".", " ")) or _DEVICE_NAME.match(part) for part in path.parts)
     ):
         raise GazedError(
             f"cannot save as {name[:_LONGEST_PATH]!r}: the daemon writes only inside its data folder "

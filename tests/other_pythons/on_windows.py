@@ -148,6 +148,21 @@ def check_a_killed_script_lets_go_of_the_tracker():
         watcher.tracker.startRecording()
 
 
+def check_text_tables_are_written_and_read_back():
+    original = gazed.read(EDF)
+    for kind in ("asc", "csv"):
+        output_of("export", EDF, "--to", kind, "--out", "李")
+        copy = gazed.read(Path("李", f"test_raw.{kind}"))
+        assert len(copy.t_ms) == len(original.t_ms)
+        np.testing.assert_allclose(copy.gaze_deg, original.gaze_deg, atol=0.01)
+    output_of("predict", "李/test_raw.asc", "--out", "predicted")
+    assert len(Path("predicted", "test_raw.csv").read_text().splitlines()) == 1 + len(original.t_ms)
+    output_of("events", "李/test_raw.asc", "--out", "events")
+    assert len(Path("events", "test_raw.fixations.csv").read_text().splitlines()) > 10
+    output_of("report", "李/test_raw.asc", "--out", "report.html")
+    assert "Made by gazed" in Path("report.html").read_text(encoding="utf-8")
+
+
 def check_a_pool_of_workers():
     recordings = run_jobs(gazed.read, [EDF, EDF], 2, "")
     assert [len(recording.t_ms) for recording in recordings] == [66827, 66827]

@@ -21,12 +21,20 @@ CHECKS = [
 ]
 
 
+def add_random_bytes_library(system_folder):
+    """Windows has this library and Wine 8 does not. Whatever is written in Rust needs it, such as Polars."""
+    exports = system_folder / "bcryptprimitives.def"
+    exports.write_text("LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+    link = ["ld", "-m", "i386pep", "--shared", "--entry", "0", "-o", exports.with_suffix(".dll"), exports]
+    subprocess.run(link, check=True)
+
+
 @pytest.fixture(scope="module")
 def wine(loopback_only, environment, tmp_path_factory):
     """Runs Windows's Python with these arguments."""
     python = environment("windows")
-    if not shutil.which("wine"):
-        skip_for_lack_of("Wine is not installed")
+    if not (shutil.which("wine") and shutil.which("ld")):
+        skip_for_lack_of("Wine or binutils is not installed")
     prefix = tmp_path_factory.mktemp("wine")
     env = {
         **{name: value for name, value in os.environ.items() if name not in ("DISPLAY", "PYTHONHOME")},
@@ -34,7 +42,9 @@ def wine(loopback_only, environment, tmp_path_factory):
         "WINEDEBUG": "-all",
         "WINEPATH": f"Z:{python}/Library/bin",
         # Microsoft's own C runtime in place of Wine's, and no offer to download Mono or Gecko.
-        "WINEDLLOVERRIDES": "ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1=n,b;mscoree,mshtml=",
+        # No WMI either: Wine 8 crashes on the query in Python's `platform`, which can do without.
+        "WINEDLLOVERRIDES": "ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1=n,b;"
+        "mscoree,mshtml,wbemprox=",
         "PYTHONPATH": f"Z:{ROOT};Z:{ROOT}/tests",
     }
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -43,6 +53,7 @@ def wine(loopback_only, environment, tmp_path_factory):
     subprocess.run(["wineserver", "--persistent"], env=env, check=True, **quiet)
     try:
         subprocess.run(["wine", "winecfg", "-v", "win10"], env=env, check=True, **quiet)
+        add_random_bytes_library(prefix / "drive_c" / "windows" / "system32")
         first = subprocess.Popen(
             ["wine", python / "python.exe", "-uc", KEEP_DESKTOP],
             env=env,

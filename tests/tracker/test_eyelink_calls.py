@@ -82,6 +82,7 @@ def test_names_cannot_leave_the_data_folder(rig, tmp_path):
         "C:a.edf",
         "a.edf:x",
         "NUL",
+        "study/com1 .edf",
         ".",
     ]
     if os.name != "nt":

@@ -10,6 +10,7 @@ from time import perf_counter
 
 import numpy as np
 
+from gazed.analysis.events import Columns
 from gazed.bench.figure import Figure
 from gazed.bench.hops import bench_daemon
 from gazed.client.client import connect
@@ -117,7 +118,11 @@ def _table_trials(participants: int) -> list[TrialFeatures]:
     for number in range(participants * _TRIALS_EACH):
         positive = number % 4 > 0
         x_deg, y_deg = random.normal(0, 2 + 0.3 * positive, (2, _FIXATIONS_EACH))
-        path = {"duration_ms": random.lognormal(5.4, 0.4, _FIXATIONS_EACH), "x_deg": x_deg, "y_deg": y_deg}
+        path: Columns = {
+            "duration_ms": random.lognormal(5.4, 0.4, _FIXATIONS_EACH),
+            "x_deg": x_deg,
+            "y_deg": y_deg,
+        }
         condition = "scotoma" if positive else CONTROL
         trials.append(TrialFeatures.of_fixations(str(number // _TRIALS_EACH), condition, str(number), [path]))
     return trials

@@ -5,8 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from skl2onnx import convert_sklearn
-from skl2onnx.common.data_types import FloatTensorType
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import ParameterGrid
@@ -19,6 +17,11 @@ from gazed.field_loss.models.learner import Learner, Settings
 from gazed.field_loss.models.model import INPUT_NAME, Card, Model
 from gazed.formats.recording import Floats
 from gazed.training.checked_onnx import save_checked
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", ".*enable_iterative_imputer")  # skl2onnx's own import, and harmless
+    from skl2onnx import convert_sklearn
+    from skl2onnx.common.data_types import FloatTensorType
 
 _MISSING = -10_000  # the paper's -1 is a valid position in degrees
 _AGREEMENT = 0.02

@@ -109,7 +109,7 @@ def shuffle_labels(trials: Sequence[TrialFeatures], seed: int) -> list[TrialFeat
         trials: Labelled trials.
         seed: Fixes the order.
     """
-    order = np.random.default_rng(seed).permutation(len(trials))
+    order = np.random.default_rng(seed).permutation(len(trials)).tolist()
     return [
         replace(trial, condition=trials[other].condition) for trial, other in zip(trials, order, strict=True)
     ]

@@ -59,7 +59,7 @@ def _inference(config: Config) -> Finding:
             times_ms.append(pipeline.infer_s * 1e3)
     if not times_ms:
         return Finding("inference", "fail", "no prediction for simulated saccades", "check [pipeline] model")
-    p50_ms, p99_ms = np.percentile(times_ms, [50, 99])
+    p50_ms, p99_ms = np.percentile(times_ms, [50, 99]).tolist()
     found = f"median {p50_ms:.2f} ms, p99 {p99_ms:.2f} ms, against a budget of {config.budget.infer_ms:g} ms"
     advice = "close other programs, choose the high-performance power plan, or use a faster PC"
     return judge("inference", found, p99_ms <= config.budget.infer_ms, "warn", advice)

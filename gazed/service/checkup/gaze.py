@@ -108,5 +108,5 @@ def _noise(eyes: list[np.ndarray], advice: str) -> Finding:
         advice = "seat someone, set the camera up and calibrate, then have them look at one spot"
         return Finding("noise", "warn", "no eye was seen for most of the time", advice)
     # From the median, so that saccades and blinks do not count; the factor holds for Gaussian noise.
-    noise_deg = max(float(np.nanmedian(steps)) for steps in seen) / np.sqrt(np.log(2))
+    noise_deg = float(max(np.nanmedian(steps) for steps in seen) / np.sqrt(np.log(2)))
     return judge("noise", f"{noise_deg:.3f}° RMS between samples", noise_deg <= _NOISY_DEG, "warn", advice)
