@@ -154,7 +154,8 @@ def check_text_tables_are_written_and_read_back():
         output_of("export", EDF, "--to", kind, "--out", "李")
         copy = gazed.read(Path("李", f"test_raw.{kind}"))
         assert len(copy.t_ms) == len(original.t_ms)
-        np.testing.assert_allclose(copy.gaze_deg, original.gaze_deg, atol=0.01)
+        for side, eye in original.eyes.items():
+            np.testing.assert_allclose(copy.eyes[side].x_deg, eye.x_deg, atol=0.01)
     output_of("predict", "李/test_raw.asc", "--out", "predicted")
     assert len(Path("predicted", "test_raw.csv").read_text().splitlines()) == 1 + len(original.t_ms)
     output_of("events", "李/test_raw.asc", "--out", "events")

@@ -40,7 +40,7 @@ def _timer(priority: str) -> Finding:
     late_ms, tick_us = float(np.median(overslept_ms)), get_clock_info("perf_counter").resolution * 1e6
     advice = "close other programs and choose the high-performance power plan"
     if sys.platform == "win32" and sys.version_info < (3, 11):
-        advice = "use Python 3.11, whose sleep has a high-resolution timer on Windows"
+        advice = "use Python 3.11 or later, whose sleep has a high-resolution timer on Windows"
     found = (
         f"the clock ticks at {tick_us:g} µs, a short sleep ends {late_ms:.2f} ms late; priority {priority}"
     )
