@@ -15,10 +15,15 @@ def _home():
     return tempfile.TemporaryDirectory(prefix="psychopy-home-")
 
 
-def psychopy_environment():
-    """For a child process that opens a window. It keeps PsychoPy's settings out of the user's folder."""
-    ensure_display()
+def private_environment():
+    """It keeps a child's settings out of the user's folder, and its sounds off the speakers."""
     return {**os.environ, "HOME": _home().name, "APPDATA": _home().name, "SDL_AUDIODRIVER": "dummy"}
+
+
+def psychopy_environment():
+    """For a child process that opens a window."""
+    ensure_display()
+    return private_environment()
 
 
 def import_visual():

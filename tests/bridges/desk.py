@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from daemons import wait_for
-from windows import psychopy_environment
+from windows import private_environment
 from Xlib import XK, X
 from Xlib.display import Display
 from Xlib.ext import xtest
@@ -20,7 +20,7 @@ class Desk:
     def __init__(self):
         self._server, name = start_xvfb(WIDTH, HEIGHT)
         self._display = Display(name)
-        self.environment = {**psychopy_environment(), "DISPLAY": name, "LP_NUM_THREADS": "1"}
+        self.environment = {**private_environment(), "DISPLAY": name, "LP_NUM_THREADS": "1"}
 
     def key(self, name, down):
         code = self._display.keysym_to_keycode(XK.string_to_keysym(name))
