@@ -1,5 +1,8 @@
 """One result of a benchmark. Each module in `suites` has `run(quick: bool) -> Iterator[Figure]`."""
 
+from collections.abc import Iterable
+from statistics import quantiles
+
 import msgspec
 
 
@@ -17,3 +20,12 @@ class Figure(msgspec.Struct, frozen=True):
     def is_over_limit(self) -> bool:
         """Whether it has a target, and misses it."""
         return self.limit is not None and not self.value <= self.limit
+
+
+def p99(values: Iterable[float]) -> float:
+    """The 99th percentile.
+
+    Args:
+        values: At least two measurements.
+    """
+    return quantiles(values, n=100)[-1]

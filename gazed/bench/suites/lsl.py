@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
-from statistics import median, quantiles
+from statistics import median
 from time import perf_counter
 from typing import Any
 
-from gazed.bench.figure import Figure
+from gazed.bench.figure import Figure, p99
 from gazed.bench.hops import bench_daemon
 from gazed.children import end_child, start_child, when_parent_is_gone
 from gazed.client.client import connect
@@ -56,9 +56,7 @@ def run(quick: bool) -> Iterator[Figure]:
     whole_ms = [(read_s - sent_s) * 1000 for sent_s, _, read_s in times_s[_WARM_UP:]]
     label, hop_ms = "LSL source: the app's push to the pipeline's input", median(hops_ms)
     yield Figure(f"{label}, median", median(added_ms), "ms", "bare LSL hop", hop_ms, 2 * hop_ms)
-    yield Figure(
-        f"{label}, p99", quantiles(added_ms, n=100)[-1], "ms", "bare LSL hop", quantiles(hops_ms, n=100)[-1]
-    )
+    yield Figure(f"{label}, p99", p99(added_ms), "ms", "bare LSL hop", p99(hops_ms))
     yield Figure("LSL source: the app's push to a script's read, median", median(whole_ms), "ms")
 
 

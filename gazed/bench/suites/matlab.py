@@ -7,9 +7,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from statistics import median, quantiles
+from statistics import median
 
-from gazed.bench.figure import Figure
+from gazed.bench.figure import Figure, p99
 from gazed.bench.hops import bench_daemon
 from gazed.children import python_command
 from gazed.errors import GazedError
@@ -58,8 +58,4 @@ def run(quick: bool) -> Iterator[Figure]:
     for name in _READS:
         title, read_ms = f"Octave: {name} at 144 Hz", costs_ms[name]
         yield Figure(f"{title}, median", median(read_ms), "ms", _FLOOR, median(echo_ms), _LIMIT_MS)
-        yield Figure(f"{title}, p99", _p99(read_ms), "ms", _FLOOR, _p99(echo_ms))
-
-
-def _p99(values: list[float]) -> float:
-    return quantiles(values, n=100)[-1]
+        yield Figure(f"{title}, p99", p99(read_ms), "ms", _FLOOR, p99(echo_ms))

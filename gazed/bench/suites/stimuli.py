@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from statistics import median, quantiles
+from statistics import median
 from time import perf_counter, sleep
 from typing import Any, NamedTuple
 from unittest import mock
 
 from gazed import stimuli
-from gazed.bench.figure import Figure
+from gazed.bench.figure import Figure, p99
 from gazed.bench.hops import bench_daemon
 from gazed.client.client import connect
 from gazed.errors import require_extra
@@ -91,4 +91,4 @@ def _measure(window: Any, draw: Callable[[], None], frames: int) -> _Cost:
             timed(draw)
             window.win.flip()
     count = sum(upload.call_count for upload in uploads)
-    return _Cost(median(costs_ms), quantiles(costs_ms, n=100)[-1], count / frames)
+    return _Cost(median(costs_ms), p99(costs_ms), count / frames)
